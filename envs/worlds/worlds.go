@@ -12,10 +12,11 @@ import (
 	"github.com/reseed/reseed/envs"
 	"github.com/reseed/reseed/envs/abcds"
 	"github.com/reseed/reseed/envs/cubes"
+	"github.com/reseed/reseed/envs/house"
 	"github.com/reseed/reseed/internal/suggest"
 )
 
-var table = []envs.World{abcds.World{}, cubes.World{}}
+var table = []envs.World{abcds.World{}, cubes.World{}, house.World{}}
 
 // Names returns the names of the built-in worlds.
 func Names() []string {
