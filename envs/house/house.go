@@ -24,10 +24,14 @@ func (w World) Episode(r *rand.Rand, actions int) (envs.Episode, error) {
 	if err := envs.CheckLengths(w, actions, actions); err != nil {
 		return envs.Episode{}, err
 	}
+	return episodeOfLength(r, actions), nil
+}
+
+func episodeOfLength(r *rand.Rand, actions int) envs.Episode {
 	tasks := tasksOfLength(actions)
 	for { // a task's length can depend on its variant and its objects
 		if p := oneOf(r, tasks).plan(r); len(p.actions) == actions {
-			return p.episode(), nil
+			return p.episode()
 		}
 	}
 }

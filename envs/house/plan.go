@@ -48,12 +48,13 @@ func (p *plan) cast(fits role) slot {
 // subject casts the object that a low-level task is about, in a varied condition.
 func (p *plan) subject(fits role) slot {
 	x := p.cast(fits)
-	p.vary(p.start.at(x), 0.25)
+	p.vary(p.start.at(x))
 	return x
 }
 
 // vary gives an item each condition that an opening can state, hot and cold included, with the same chance.
-func (p *plan) vary(it *item, chance float64) {
+func (p *plan) vary(it *item) {
+	const chance = 0.25
 	it.setWet(p.happens(chance))
 	it.setCooked(p.happens(chance))
 	it.setClean(p.happens(chance))
