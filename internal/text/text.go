@@ -18,17 +18,19 @@ func Words(s string) []string {
 	return slices.AppendSeq(make([]string, 0, min(len(s)/4+2, 64)), words(fold(s)))
 }
 
-// Normalize returns the canonical form of one step, which depends on its Words alone:
-// they are joined as by Join, and a missing final full stop is added.
-func Normalize(s string) string {
-	all := slices.AppendSeq(make([]string, 0, 48), words(fold(s)))
+// StepWords returns the Words of one step, with a final full stop if s ends in none of . ? and !
+func StepWords(s string) []string {
+	all := Words(s)
 	if len(all) > 0 {
 		if last, _ := utf8.DecodeRuneInString(all[len(all)-1]); !endsSentence(last) {
 			all = append(all, ".")
 		}
 	}
-	return Join(all)
+	return all
 }
+
+// Normalize returns the canonical form of one step: its StepWords, put together by Join.
+func Normalize(s string) string { return Join(StepWords(s)) }
 
 // Join puts one space between words, but none before , . ; : ? or ! and none around
 // an apostrophe that stands between two runs of letters or digits.
