@@ -3,7 +3,6 @@ package backend
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -31,8 +30,8 @@ func Training(o Options) (compute.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	if cuda || o.XLAPlugin != "" {
-		return nil, errors.New("XLA is not available")
+	if cuda || o.wantsXLAOnCPU() {
+		return openXLA(o, cuda)
 	}
 	return openONNX(o)
 }
@@ -55,7 +54,7 @@ func Tracing(o Options) (*onnxbackend.Backend, error) {
 }
 
 // OutOfMemory reports whether a backend failed because the device's memory ran out.
-func OutOfMemory(err error) bool { return onnxrt.IsOutOfMemory(err) }
+func OutOfMemory(err error) bool { return onnxrt.IsOutOfMemory(err) || xlaOutOfMemory(err) }
 
 func openONNX(o Options) (compute.Backend, error) {
 	// Loading it ourselves first checks its version and turns telemetry off. The two bindings then share it.

@@ -45,10 +45,15 @@ func ORTLibrary(given string, cuda bool) (string, error) {
 	if path := cmp.Or(given, os.Getenv(LibraryVariable)); path != "" {
 		return checkLibrary(path)
 	}
-	dir, e, err := installedEdition(true)
-	if !cuda && (err != nil || !exists(dir)) {
-		dir, e, err = installedEdition(false)
+	path, err := installedLibrary(true)
+	if err != nil && !cuda {
+		return installedLibrary(false)
 	}
+	return path, err
+}
+
+func installedLibrary(cuda bool) (string, error) {
+	dir, e, err := installedEdition(cuda)
 	if err != nil {
 		return "", err
 	}
@@ -66,6 +71,14 @@ func XLAPlugin(given string) (string, error) {
 		return "", err
 	}
 	return checkLibrary(filepath.Join(dir, e.plugin))
+}
+
+// SetupCommand is what a user runs to install an edition.
+func SetupCommand(cuda bool) string {
+	if cuda {
+		return "reseed setup --cuda"
+	}
+	return "reseed setup"
 }
 
 // installedEdition says where Install puts this machine's edition by default, whether or not it has.

@@ -2,34 +2,20 @@
 package onnxrt
 
 /*
-#cgo LDFLAGS: -ldl
-#include <dlfcn.h>
-#include <stdlib.h>
-
 // OrtApiBase, which is the same in every release.
 typedef struct {
 	const void *(*get_api)(unsigned);
 	const char *(*get_version)(void);
 } api_base;
 
-// library_version loads the library for good. On failure it returns NULL and sets *fault.
-static const char *library_version(const char *path, const char **fault) {
-	void *handle = dlopen(path, RTLD_LAZY);
-	const api_base *(*get_base)(void) = handle ? dlsym(handle, "OrtGetApiBase") : NULL;
-	if (get_base) return get_base()->get_version();
-	*fault = dlerror();
-	return NULL;
-}
+static const char *library_version(void *get_base) { return ((const api_base *(*)(void))get_base)()->get_version(); }
 */
 import "C"
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"sync"
-	"unsafe"
 
 	ort "github.com/yalue/onnxruntime_go"
 
@@ -65,12 +51,8 @@ func Load(path string, cuda bool) (Library, error) {
 	defer environment.Unlock()
 	if !ort.IsInitialized() {
 		if err := start(path, cuda); err != nil {
-			setup := "reseed setup"
-			if cuda {
-				setup += " --cuda"
-			}
 			return Library{}, fmt.Errorf("cannot load ONNX Runtime: %w; run `%s` to install %s, or name a copy of 1.%d or later with --ort-library or %s",
-				err, setup, native.ORTVersion, oldestMinor, native.LibraryVariable)
+				err, native.SetupCommand(cuda), native.ORTVersion, oldestMinor, native.LibraryVariable)
 		}
 	} else if path != "" && environment.path != "" && !sameFile(path, environment.path) {
 		return Library{}, fmt.Errorf("cannot load ONNX Runtime from %s: this process already uses %s", path, environment.path)
@@ -114,16 +96,11 @@ func start(given string, cuda bool) error {
 
 // libraryVersion asks the library itself, because the binding reports an old one only as "error 2".
 func libraryVersion(path string) (string, error) {
-	runtime.LockOSThread() // dlerror's text belongs to the thread
-	defer runtime.UnlockOSThread()
-	name := C.CString(path)
-	defer C.free(unsafe.Pointer(name))
-	var fault *C.char
-	version := C.library_version(name, &fault)
-	if version == nil {
-		return "", fmt.Errorf("%s: %w", path, errors.New(C.GoString(fault)))
+	getBase, err := native.Symbol(path, "OrtGetApiBase")
+	if err != nil {
+		return "", err
 	}
-	return C.GoString(version), nil
+	return C.GoString(C.library_version(getBase)), nil
 }
 
 func sameFile(a, b string) bool {

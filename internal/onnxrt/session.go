@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	ort "github.com/yalue/onnxruntime_go"
 
@@ -34,6 +35,7 @@ type Options struct {
 // A Session is one loaded graph. It is safe for concurrent use.
 type Session struct {
 	inputs, outputs []string
+	coldCUDA        atomic.Bool // no Run has finished yet, so the provider may load more libraries
 
 	running sync.RWMutex // read-locked by Run, locked by Close
 	session *ort.DynamicAdvancedSession
@@ -67,13 +69,36 @@ func Open(graph []byte, inputs, outputs []string, o Options) (*Session, error) {
 		return nil, err
 	}
 	if cuda {
-		return nil, fmt.Errorf("%s has no CUDA provider", library.Path)
+		defer native.KeepSignals()()
+		if err := addCUDA(options, library); err != nil {
+			return nil, fmt.Errorf("cannot run on CUDA: %w", classify(err))
+		}
 	}
 	session, err := ort.NewDynamicAdvancedSessionWithONNXData(graph, inputs, outputs, options)
 	if err != nil {
 		return nil, fmt.Errorf("ONNX Runtime %s cannot load the graph: %w", library.Version, classify(err))
 	}
-	return &Session{inputs: slices.Clone(inputs), outputs: slices.Clone(outputs), session: session}, nil
+	s := &Session{inputs: slices.Clone(inputs), outputs: slices.Clone(outputs), session: session}
+	s.coldCUDA.Store(cuda)
+	return s, nil
+}
+
+// addCUDA puts the CUDA provider first. Nodes that it has no kernel for still go to the CPU: see ReadProfile.
+func addCUDA(options *ort.SessionOptions, library Library) error {
+	if library.Path != "" { // a host program that loaded the library also provides for it
+		if err := native.PrepareORTForCUDA(library.Path); err != nil {
+			return err
+		}
+	}
+	provider, err := ort.NewCUDAProviderOptions()
+	if err != nil {
+		return err
+	}
+	defer provider.Destroy()
+	if err := provider.Update(map[string]string{"use_tf32": "0"}); err != nil { // TF32 keeps 10 bits of a float32's 23
+		return err
+	}
+	return options.AppendExecutionProviderCUDA(provider)
 }
 
 func (o Options) apply(options *ort.SessionOptions) error {
@@ -121,8 +146,15 @@ func (s *Session) Run(ctx context.Context, inputs, outputs []Tensor) error {
 	if err := c.outputs.bind(s.outputs, outputs); err != nil {
 		return err
 	}
+	cold := s.coldCUDA.Load()
+	if cold {
+		defer native.KeepSignals()()
+	}
 	if err := c.run(ctx, s.session); err != nil {
 		return cmp.Or(ctx.Err(), classify(err))
+	}
+	if cold {
+		s.coldCUDA.Store(false)
 	}
 	return nil
 }
