@@ -21,6 +21,7 @@ type inference struct {
 type column struct {
 	pool    *pool
 	example any // its first value other than null, which sets its type
+	line    int // of the example
 }
 
 // A pool holds the values of one field, for one entity or for all numbered entities with one stem:
@@ -51,7 +52,7 @@ func (n *inference) Groups() []Group { return n.groups }
 
 func (n *inference) needsStart() bool { return false }
 
-func (n *inference) encode(state State, _ bool) ([]int32, error) {
+func (n *inference) encode(state State, _ bool, line int) ([]int32, error) {
 	if codes, known := n.encodeKnown(state); known {
 		return codes, nil
 	}
@@ -60,7 +61,7 @@ func (n *inference) encode(state State, _ bool) ([]int32, error) {
 		for _, field := range sortedMembers(nil, entity.value) {
 			group, err := n.group(entity.key, field.key)
 			if err == nil {
-				_, err = n.admit(group, field.value)
+				_, err = n.admit(group, field.value, line)
 			}
 			if err != nil {
 				return nil, err
@@ -117,16 +118,17 @@ func (n *inference) group(entity, field string) (int, error) {
 }
 
 // admit returns the code of a value in a group, which it adds if it is new.
-func (n *inference) admit(i int, value any) (int32, error) {
+func (n *inference) admit(i int, value any, line int) (int32, error) {
 	group, column := &n.groups[i], &n.columns[i]
 	switch kind := typeOf(value); {
 	case kind == invalidType:
 		return 0, fieldError(group.Entity, group.Field, invalidValueError(value))
 	case column.example == nil:
-		column.example = value
+		column.example, column.line = value, line
 	case kind != nullType && kind != typeOf(column.example):
-		return 0, fieldError(group.Entity, group.Field, fmt.Errorf("changes type: here it is %v, %s, but before it was %v, %s",
-			kind, showValue(value), typeOf(column.example), showValue(column.example)))
+		name := fieldName(group.Entity, group.Field)
+		return 0, recurringError{"type " + name, fmt.Errorf("%s changes type: here it is %v, %s, but on line %d it is %v, %s",
+			name, kind, showValue(value), column.line, typeOf(column.example), showValue(column.example))}
 	}
 
 	pool := column.pool
@@ -148,7 +150,7 @@ func (n *inference) admit(i int, value any) (int32, error) {
 	return pool.codes[value], nil
 }
 
-func (n *inference) null(group int) (int32, error) { return n.admit(group, nil) }
+func (n *inference) null(group int) (int32, error) { return n.admit(group, nil, 0) }
 
 // finish gives d its schema, and turns its codes from the order of arrival into the schema's.
 func (n *inference) finish(d *Dataset) {

@@ -44,7 +44,7 @@ func LoadValidation(episodes iter.Seq2[Episode, error], name string, missing Mis
 type coder interface {
 	Groups() []Group
 	// encode returns a code for each group known so far. Input is a start or an observation, and not a label.
-	encode(state State, input bool) ([]int32, error)
+	encode(state State, input bool, line int) ([]int32, error)
 	// null returns the code of null in a group.
 	null(group int) (int32, error)
 	needsStart() bool
@@ -55,7 +55,7 @@ type fixedSchema struct {
 	alwaysStart bool
 }
 
-func (f fixedSchema) encode(state State, input bool) ([]int32, error) {
+func (f fixedSchema) encode(state State, input bool, _ int) ([]int32, error) {
 	if input {
 		return f.encodePart(state)
 	}
@@ -121,7 +121,7 @@ func (l *loader) gather(episodes iter.Seq2[Episode, error]) error {
 
 // add keeps an episode, or reports its first fault.
 func (l *loader) add(episode Episode, line int) {
-	coded, err := l.encode(episode)
+	coded, err := l.encode(episode, line)
 	if err != nil {
 		l.report(line, err)
 		return
@@ -131,12 +131,12 @@ func (l *loader) add(episode Episode, line int) {
 	l.AlwaysStart = l.AlwaysStart && coded.Start != nil
 }
 
-func (l *loader) encode(episode Episode) (coded Coded, err error) {
+func (l *loader) encode(episode Episode, line int) (coded Coded, err error) {
 	switch {
 	case len(episode.Steps) == 0:
 		return coded, errors.New(`the episode has no steps; training needs "steps", each with a "text" and a "state"`)
 	case episode.Start != nil:
-		if coded.Start, err = l.coder.encode(episode.Start, true); err != nil {
+		if coded.Start, err = l.coder.encode(episode.Start, true, line); err != nil {
 			return coded, fmt.Errorf("start: %w", err)
 		}
 	case l.coder.needsStart():
@@ -144,7 +144,7 @@ func (l *loader) encode(episode Episode) (coded Coded, err error) {
 	}
 	coded.Steps = make([]CodedStep, len(episode.Steps))
 	for i, step := range episode.Steps {
-		if coded.Steps[i], err = l.encodeStep(step); err != nil {
+		if coded.Steps[i], err = l.encodeStep(step, line); err != nil {
 			return coded, fmt.Errorf("step %d: %w", i+1, err)
 		}
 	}
@@ -152,7 +152,7 @@ func (l *loader) encode(episode Episode) (coded Coded, err error) {
 	return coded, nil
 }
 
-func (l *loader) encodeStep(step Step) (coded CodedStep, err error) {
+func (l *loader) encodeStep(step Step, line int) (coded CodedStep, err error) {
 	if coded.Text = l.intern(step.Text); coded.Text == "" {
 		return coded, errors.New(`the "text" is missing or empty`)
 	}
@@ -160,11 +160,11 @@ func (l *loader) encodeStep(step Step) (coded CodedStep, err error) {
 		return coded, errors.New(`the "state" is missing; training needs the state after every step`)
 	}
 	if len(step.Observed) > 0 {
-		if coded.Observed, err = l.coder.encode(step.Observed, true); err != nil {
+		if coded.Observed, err = l.coder.encode(step.Observed, true, line); err != nil {
 			return coded, fmt.Errorf("observed: %w", err)
 		}
 	}
-	if coded.State, err = l.coder.encode(step.State, false); err != nil {
+	if coded.State, err = l.coder.encode(step.State, false, line); err != nil {
 		return coded, fmt.Errorf("state: %w", err)
 	}
 	return coded, nil

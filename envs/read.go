@@ -119,20 +119,17 @@ func (in *input) indented() bool {
 func (in *input) lines(emit emitter) error {
 	for ; ; in.line++ {
 		data, err := in.readLine()
-		if err == ErrTooLong {
-			if !emit(in.line, nil, err) {
-				return nil
-			}
-			if !bytes.HasSuffix(data, newline) {
-				err = in.skipLine()
-			} else {
-				err = nil
-			}
-		} else if err == nil || err == io.EOF {
+		switch err {
+		case nil, io.EOF:
 			data = bytes.TrimPrefix(data, []byte("\ufeff")) // files that were joined keep their marks
 			if len(bytes.TrimSpace(data)) > 0 && !emit(in.line, data, nil) {
 				return nil
 			}
+		case ErrTooLong:
+			if !emit(in.line, nil, err) { // at once, since the line may never end
+				return nil
+			}
+			err = in.skipLine(data)
 		}
 		if err != nil {
 			return err
@@ -159,12 +156,12 @@ func (in *input) readLine() ([]byte, error) {
 	}
 }
 
-func (in *input) skipLine() error {
-	for {
-		if _, err := in.reader.ReadSlice('\n'); err != bufio.ErrBufferFull {
-			return err
-		}
+// skipLine drops what follows piece on its line.
+func (in *input) skipLine(piece []byte) (err error) {
+	for !bytes.HasSuffix(piece, newline) && (err == nil || err == bufio.ErrBufferFull) {
+		piece, err = in.reader.ReadSlice('\n')
 	}
+	return err
 }
 
 // values emits the elements of one array, or else a run of JSON values, wherever their lines break.
