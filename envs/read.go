@@ -68,11 +68,17 @@ func read(r io.Reader, name string, labels bool) iter.Seq2[Episode, error] {
 	}
 }
 
+// parsePlainText takes a line that is not blank.
 func parsePlainText(line []byte) (Episode, error) {
-	if !utf8.Valid(line) {
+	switch line = bytes.TrimSpace(line); {
+	case !utf8.Valid(line):
 		return Episode{}, errors.New("the text is not UTF-8; save the file as UTF-8")
+	case line[0] == '{':
+		return Episode{}, errors.New("this line looks like JSON, but the input begins as plain text; remove what comes before the JSON")
+	case bytes.ContainsRune(line, '\r'):
+		return Episode{}, errors.New("a carriage return stands alone; save the file with LF or CRLF line ends")
 	}
-	return Episode{Prompt: string(bytes.TrimSpace(line))}, nil
+	return Episode{Prompt: string(line)}, nil
 }
 
 // An input cuts a file into the texts of its episodes.

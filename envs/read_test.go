@@ -252,12 +252,14 @@ func TestCachesStayWithinTheirBudget(t *testing.T) {
 }
 
 func TestReadPrompts(t *testing.T) {
-	got, errs := gather(ReadPrompts(strings.NewReader("\ufeff\r\n Lamp on. \r\n\r\n{curly} text\ncaf\xe9\nLamp off."), "f"))
-	want := []Episode{{Prompt: "Lamp on.", Line: 2}, {Prompt: "{curly} text", Line: 4}, {Line: 5}, {Prompt: "Lamp off.", Line: 6}}
+	got, errs := gather(ReadPrompts(strings.NewReader("\ufeff\r\n Lamp on. \r\n\r\n{}\ncaf\xe9\nOn.\rOff.\nLamp off."), "f"))
+	want := []Episode{{Prompt: "Lamp on.", Line: 2}, {Line: 4}, {Line: 5}, {Line: 6}, {Prompt: "Lamp off.", Line: 7}}
 	if !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %+v", got)
 	}
+	wantError(t, errs[1], "f:4: ", "looks like JSON")
 	wantError(t, errs[2], "f:5: ", "UTF-8")
+	wantError(t, errs[3], "f:6: ", "carriage return")
 
 	got, errs = gather(ReadPrompts(strings.NewReader(
 		`{"steps": [{"text": "a", "state": [0.5], "state": 1, "observed": {"x": {"y": 1}}}], "answer": {}}`), "f"))
