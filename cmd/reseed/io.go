@@ -1,0 +1,49 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/reseed/reseed/internal/bundle"
+)
+
+// openInput opens a FILE argument, and gives it a name for messages.
+func openInput(path string) (input io.ReadCloser, name string, err error) {
+	if path == "-" {
+		return io.NopCloser(os.Stdin), "standard input", nil
+	}
+	input, err = os.Open(path)
+	return input, path, err
+}
+
+func newJSONEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
+func seconds(s float64) time.Duration {
+	return time.Duration(s * float64(time.Second)).Round(time.Second)
+}
+
+// percent never rounds an imperfect share up to 100%.
+func percent(share float64) string {
+	if share < 1 && share > 0.9999 {
+		return "over 99.99%"
+	}
+	return fmt.Sprintf("%.2f%%", 100*share)
+}
+
+func describeAccuracy(a bundle.Accuracy) string {
+	var parts []string
+	for i, share := range []*float64{a.Steps, a.Stories, a.Answers} {
+		if share != nil {
+			parts = append(parts, []string{"steps", "whole episodes", "answers"}[i]+" "+percent(*share))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,75 @@
+package train
+
+import (
+	"cmp"
+
+	"github.com/reseed/reseed/internal/layout"
+)
+
+// A recipe holds every training choice that is not part of the network's shape.
+type recipe struct {
+	batch  int // examples in one update, about
+	exact  bool
+	rate   float64
+	warmup int
+	// stepDecay, if set, multiplies the rate at every step, in place of the closing descent.
+	stepDecay   float64
+	beta2       float64
+	weightDecay float64
+	// orthogonal updates the blocks' matrices with Muon, which learns from nothing in fewer steps than Adam.
+	orthogonal           bool
+	dropout, wordDropout float64
+	// mine draws the examples that are still wrong more often. It suits labels without noise.
+	mine bool
+}
+
+// paperWorlds holds Appendix E's settings.
+var paperWorlds = map[string]struct {
+	latent          int
+	rate, stepDecay float64
+}{"abcds": {16, 3e-5, 0.99999}, "cubes": {128, 1e-4, 0.99995}, "house": {256, 1e-4, 0.99995}, "": {128, 1e-4, 0.99995}}
+
+func (s *Settings) recipe(network *layout.Config, closed bool) recipe {
+	r := recipe{batch: 32, rate: 3e-3, warmup: 50, beta2: 0.98, weightDecay: 0.05, orthogonal: true}
+	switch {
+	case s.Preset == paperPreset:
+		paper := paperWorlds[s.World]
+		r = recipe{batch: 64, exact: true, rate: paper.rate, warmup: 1000, stepDecay: paper.stepDecay, beta2: 0.999, weightDecay: 0.01, dropout: 0.1}
+	case network.Pretrained:
+		r = recipe{batch: 8, rate: 1.5e-4, warmup: 20, beta2: 0.98, weightDecay: 0.01}
+	case network.Arch == layout.Recurrent && closed:
+		r.batch = 256
+	case network.Arch == layout.Recurrent:
+		r.batch = 128
+	}
+	if !closed && s.Preset == "" {
+		r.dropout, r.wordDropout = 0.1, 0.04
+	}
+	r.mine = closed && network.Arch == layout.Recurrent
+	r.batch, r.rate = cmp.Or(s.Batch, r.batch), cmp.Or(s.Rate, r.rate)
+	return r
+}
+
+// size gives a tiny backbone a shape that suits the world.
+func (s *Settings) size(network *layout.Config, entities, values int, closed bool) {
+	network.Width, network.Layers, network.Heads, network.Positions = 64, 3, 4, 1024
+	if network.Arch == layout.Recurrent && closed && entities == 1 && values <= 16 {
+		network.Layers = 2
+	}
+	if !closed || values > 64 {
+		network.Width = 96
+	}
+	network.Width, network.Layers = cmp.Or(s.Width, network.Width), cmp.Or(s.Layers, network.Layers)
+	if network.Width > 256 && network.Width%64 == 0 {
+		network.Heads = network.Width / 64
+	}
+}
+
+// sizeLatent gives two-pass's auto-encoder its shape.
+func (s *Settings) sizeLatent(network *layout.Config, columns int) {
+	network.Latent, network.Hidden, network.Implicit = min(max(16, (columns+15)/16*16), 256), 128, s.Implicit
+	if s.Preset == paperPreset {
+		network.Latent, network.Hidden = paperWorlds[s.World].latent, 512
+	}
+	network.Latent = cmp.Or(s.Latent, network.Latent)
+}
