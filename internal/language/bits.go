@@ -25,6 +25,8 @@ func (b bitset) intersect(other bitset) {
 	}
 }
 
+func (b bitset) count() int { return b.countShared(b) }
+
 func (b bitset) countShared(other bitset) (count int) {
 	for i, word := range other {
 		count += bits.OnesCount64(b[i] & word)

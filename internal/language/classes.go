@@ -1,6 +1,7 @@
 package language
 
 import (
+	"cmp"
 	"hash/maphash"
 	"slices"
 
@@ -81,7 +82,8 @@ func induceClasses(c *corpus) []int32 {
 		classes[word] = int32(firstClass + word)
 		fixed[firstClass+word] = text.IsSign(c.words[word])
 	}
-	for templates := groupByTemplate(c, classes); joinNeighbours(templates, joined, fixed); {
+	templates := groupByTemplate(c, classes)
+	for joinNeighbours(templates, joined, fixed) {
 		var set templateSet
 		for _, t := range templates {
 			for i, class := range t.classes {
@@ -92,12 +94,15 @@ func induceClasses(c *corpus) []int32 {
 		templates = set.commonestFirst()
 	}
 	numbers := map[int32]int32{}
-	for word, class := range classes {
-		root := joined.find(class)
-		if numbers[root] == 0 {
-			numbers[root] = int32(firstClass + len(numbers))
+	for _, t := range templates {
+		for _, class := range t.classes[1 : len(t.classes)-1] {
+			if numbers[class] == 0 {
+				numbers[class] = int32(firstClass + len(numbers))
+			}
 		}
-		classes[word] = numbers[root]
+	}
+	for word, class := range classes {
+		classes[word] = cmp.Or(numbers[joined.find(class)], noClass)
 	}
 	return classes
 }

@@ -36,14 +36,17 @@ func readCorpus(d *envs.Dataset) *corpus {
 				c.add(step.Text, wordIDs)
 			}
 			c.steps[e][i] = id
-			if i == 0 && episode.Start == nil {
-				c.sentences[id].uses[firstMark]++
-			} else {
-				c.sentences[id].uses[laterMark]++
-			}
+			c.sentences[id].uses[c.position(e, i)]++
 		}
 	}
 	return c
+}
+
+func (c *corpus) position(episode, step int) int {
+	if step == 0 && c.episodes[episode].Start == nil {
+		return firstMark
+	}
+	return laterMark
 }
 
 func (c *corpus) add(raw string, wordIDs map[string]int32) {
@@ -85,7 +88,7 @@ func (c *corpus) kind() Kind {
 			lone++
 		}
 	}
-	if lone*500 > steps || lone >= 30 && lone*20 > len(c.words) {
+	if lone*100 > steps || lone >= 30 && lone*20 > len(c.words) {
 		return Open
 	}
 	return Closed

@@ -27,10 +27,15 @@ const (
 )
 
 // A way is a pair of values, often twice the same, that makes a fact true.
-type way [2]struct{ group, value int32 }
+type way [2]cell
+
+// A cell is a group and one of its values.
+type cell [2]int32
+
+func (c cell) in(state []int32) bool { return state[c[0]] == c[1] }
 
 // allFacts lists the facts that preconditions are made of.
-func allFacts(groups []envs.Group) (facts []fact) {
+func allFacts(groups []envs.Group, related []bitset) (facts []fact) {
 	type fieldValue struct {
 		field string
 		value any
@@ -47,19 +52,47 @@ func allFacts(groups []envs.Group) (facts []fact) {
 	}
 	budget := comparedGroups
 	for g, group := range groups {
-		for h := range g {
-			// Equal flags, or equal numbers of unlike fields, seldom mean anything.
-			shared := sharedValues(group, groups[h])
-			if budget > 0 && len(shared) >= 2 && slices.ContainsFunc(shared, func(values [2]int32) bool {
-				_, isString := group.Values[values[0]].(string)
-				return isString || len(shared) > 2 && group.Field == groups[h].Field
-			}) {
+		for h := range related[g].all() {
+			// That two flags are equal seldom means anything.
+			if h < g && budget > 0 && len(group.Values) > 2 && len(groups[h].Values) > 2 {
 				facts = append(facts, fact{equals, int32(h), int32(g)})
 				budget--
 			}
 		}
 	}
 	return facts
+}
+
+// relatedGroups returns, for each group, the groups that seem to be about the same thing:
+// they have the same field name, or a string among their values in common.
+func relatedGroups(groups []envs.Group) []bitset {
+	type key struct {
+		isField bool
+		name    string
+	}
+	keysOf, holders := make([][]key, len(groups)), map[key]bitset{}
+	for g, group := range groups {
+		keysOf[g] = append(keysOf[g], key{true, group.Field})
+		for _, value := range group.Values {
+			if name, isString := value.(string); isString {
+				keysOf[g] = append(keysOf[g], key{false, name})
+			}
+		}
+		for _, k := range keysOf[g] {
+			if holders[k] == nil {
+				holders[k] = newBitset(len(groups))
+			}
+			holders[k].add(g)
+		}
+	}
+	related := make([]bitset, len(groups))
+	for g, keys := range keysOf {
+		related[g] = newBitset(len(groups))
+		for _, k := range keys {
+			related[g].unite(holders[k])
+		}
+	}
+	return related
 }
 
 // sharedValues returns the indices, in a and in b, of the values other than null that both have.
@@ -110,7 +143,7 @@ func (f fact) ways(groups []envs.Group) (ways []way) {
 
 func holds(ways []way, state []int32) bool {
 	for _, w := range ways {
-		if state[w[0].group] == w[0].value && state[w[1].group] == w[1].value {
+		if w[0].in(state) && w[1].in(state) {
 			return true
 		}
 	}

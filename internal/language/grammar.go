@@ -5,13 +5,18 @@ import (
 	"slices"
 )
 
-// longestContext bounds the classes between the two ends of a gap.
-const longestContext = 62
+const (
+	// longestContext bounds the classes between the two ends of a gap.
+	longestContext = 62
+	// While so few pairs of neighbouring classes occur only once, training has had nearly all
+	// pairs (Good-Turing), and any other is doubted even where chance cannot speak against it.
+	lonePairs = 8
+)
 
 // A gap says which classes never come next after a run of classes.
 type gap struct {
 	After []int32 `json:"after"`
-	Never []int32 `json:"never"`
+	exclusion
 }
 
 // findGaps finds the shortest runs of classes that training never had, although it had the run
@@ -46,13 +51,12 @@ func appendGaps(gaps []gap, context []int32, places []place) []gap {
 	if !varied {
 		return gaps // With one class before it, neither this context nor a longer one has a hole.
 	}
-	holes := neighbours.holes(refuseOrder)
-	for i, h := range holes {
-		if i == 0 || h.row != holes[i-1].row {
-			gaps = append(gaps, gap{After: append([]int32{h.row}, context...)})
-		}
-		last := &gaps[len(gaps)-1]
-		last.Never = append(last.Never, h.column)
+	least := float64(refuseOrder)
+	if len(context) == 0 && neighbours.singletons() <= lonePairs {
+		least = 0
+	}
+	for row := range byRow(neighbours.holes(least)) {
+		gaps = append(gaps, gap{append([]int32{row[0].row}, context...), exclude(row, refuseOrder)})
 	}
 	for _, next := range slices.Sorted(maps.Keys(byNext)) {
 		if next != endMark && uses[next] >= refuseOrder && len(context) < longestContext {

@@ -70,7 +70,8 @@ func (g *Guard) Read(normalized string) *Sentence {
 		later.refusal = first.refusal
 		return s
 	}
-	*first, *later = g.judge(words, firstMark), g.judge(words, laterMark)
+	bare := withoutLeadIn(words, g.rules.LeadIns)
+	*first, *later = g.judge(words, firstMark), g.judge(bare, laterMark)
 	switch {
 	case first.refusal != nil && later.refusal == nil:
 		first.refusal = &Error{Cause: NoOpening, Words: g.vocabulary.spell(words...)}
@@ -78,7 +79,7 @@ func (g *Guard) Read(normalized string) *Sentence {
 		later.refusal = &Error{Cause: SecondOpening, Words: g.vocabulary.spell(words...)}
 	}
 	if later.refusal == nil {
-		s.needs = g.needs.of(words)
+		s.needs = g.needs.of(bare)
 	}
 	return s
 }
@@ -107,111 +108,12 @@ func (g *Guard) Doubt(s *Sentence, before []int32) string {
 		}
 		return later.doubt
 	}
-	if len(before) == len(g.groups) {
+	if len(before) == len(g.groups) && !slices.Contains(before, envs.Unknown) {
 		for _, n := range s.needs {
 			if !n.met(before) {
-				return g.unmet(n)
+				return "training never had such a step when " + n.describe(g.groups, n.Denied)
 			}
 		}
 	}
 	return later.doubt
-}
-
-func (g *Guard) unmet(n *need) string {
-	words := g.vocabulary.spell(n.Words...)
-	subject := "this sentence"
-	if !n.Whole {
-		subject = "a step with " + quote(words[0])
-		for _, word := range words[1:] {
-			subject += " and " + quote(word)
-		}
-	}
-	return fmt.Sprintf("training never had %s when %s", subject, n.describe(g.groups, n.Denied))
-}
-
-func (g *Guard) judge(words []int32, position int32) verdict {
-	classes := appendTemplate(make([]int32, 0, len(words)+2), position, words, g.rules.Classes)
-	if from, to := g.gaps.find(classes); to > 0 {
-		// The mark of the position shifts words by one, and marks themselves have none.
-		fault := words[max(from-1, 0):min(to-1, len(words))]
-		if to > len(words) && len(fault) > 0 {
-			return g.refuse(CutOff, words[max(len(words)-max(len(fault), 3), 0):]...)
-		}
-		return g.refuse(WrongOrder, fault...)
-	}
-	if unrepeated := g.rules.Unrepeated[position]; len(unrepeated) > 0 {
-		seen := newBitset(len(g.rules.Words))
-		for _, word := range words {
-			if seen.has(int(word)) && slices.Contains(unrepeated, g.rules.Classes[word]) {
-				return g.refuse(RepeatedWord, word)
-			}
-			seen.add(int(word))
-		}
-	}
-	if rules := g.templates[string(appendKey(make([]byte, 0, 64), classes))]; rules != nil {
-		return g.judgeSlots(rules, words)
-	}
-	return verdict{}
-}
-
-func (g *Guard) judgeSlots(rules *slotRules, words []int32) (v verdict) {
-	for _, rule := range rules.Slots {
-		word := words[rule.Slot]
-		if slices.Contains(rule.Refused, word) {
-			return g.refuse(WrongOrder, words[max(rule.Slot-2, 0):min(rule.Slot+2, len(words))]...)
-		}
-		if v.doubt == "" && slices.Contains(rule.Doubted, word) {
-			v.doubt = fmt.Sprintf("training never had %s at this place in such a sentence", quote(g.rules.Words[word]))
-		}
-	}
-	for _, rule := range rules.Pairs {
-		if v.doubt == "" && words[rule.Slot] == rule.Word && slices.Contains(rule.Doubted, words[rule.Other]) {
-			v.doubt = fmt.Sprintf("training never had %s together with %s in such a sentence",
-				quote(g.rules.Words[rule.Word]), quote(g.rules.Words[words[rule.Other]]))
-		}
-	}
-	return v
-}
-
-func (g *Guard) refuse(cause Cause, words ...int32) verdict {
-	return verdict{refusal: &Error{Cause: cause, Words: g.vocabulary.spell(words...)}}
-}
-
-// A trie holds gaps by their runs of classes. Node 0 is the root.
-type trie struct {
-	child map[[2]int32]int32 // by node and class
-	never [][]int32          // by node
-}
-
-func newTrie(gaps []gap) trie {
-	t := trie{child: make(map[[2]int32]int32, len(gaps)), never: make([][]int32, 1)}
-	for _, g := range gaps {
-		var node int32
-		for _, class := range g.After {
-			edge := [2]int32{node, class}
-			if t.child[edge] == 0 {
-				t.child[edge] = int32(len(t.never))
-				t.never = append(t.never, nil)
-			}
-			node = t.child[edge]
-		}
-		t.never[node] = g.Never
-	}
-	return t
-}
-
-// find returns the bounds of the first run of classes that is a gap, or 0, 0.
-func (t trie) find(classes []int32) (from, to int) {
-	for from := range classes {
-		var node int32
-		for i := from; i+1 < len(classes); i++ {
-			if node = t.child[[2]int32{node, classes[i]}]; node == 0 {
-				break
-			}
-			if slices.Contains(t.never[node], classes[i+1]) {
-				return from, i + 2
-			}
-		}
-	}
-	return 0, 0
 }

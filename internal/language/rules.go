@@ -48,7 +48,9 @@ type Rules struct {
 	// a name from the schema, such as "butter knife", is one word.
 	Words []string `json:"words"`
 
-	// Classes gives each word its class of interchangeable words, from firstClass up.
+	// LeadIns are words that a later step may begin with. The rules below are about the rest.
+	LeadIns [][]int32 `json:"lead_ins,omitempty"`
+	// Classes gives each word its class of interchangeable words.
 	Classes []int32 `json:"classes,omitempty"`
 	Gaps    []gap   `json:"gaps,omitempty"`
 	// Unrepeated lists, for each position, the classes whose words never occur twice in a step.
@@ -62,6 +64,7 @@ const (
 	firstMark  = iota // nothing is known yet: no earlier step and no start state
 	laterMark         // any other step
 	endMark           // after the last word
+	noClass           // of a word that only lead-ins have
 	firstClass        // the lowest class of words
 	positions  = laterMark + 1
 )
@@ -79,6 +82,8 @@ func Learn(d *envs.Dataset, kind Kind) *Rules {
 	}
 	c.joinNames(groups)
 	rules.Words = c.words
+	rules.LeadIns = c.findLeadIns()
+	c.dropLeadIns(rules.LeadIns)
 	rules.Classes = induceClasses(c)
 	templates := groupByTemplate(c, rules.Classes)
 	rules.Gaps = findGaps(templates)

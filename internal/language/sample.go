@@ -18,13 +18,15 @@ const (
 // A sample is a part of the training steps, with the facts that held before each.
 // A claim is a fact or its denial: claim 2i says that fact i is true, and 2i+1 that it is false.
 type sample struct {
-	facts  []fact
-	steps  []sampledStep     // stage by stage, each padded to a multiple of 64
-	starts [stages + 1]int   // where each stage begins in a bitset of steps
-	real   bitset            // the steps that are not padding
-	truth  []bitset          // for each claim, the steps before which it held
-	rarity [][stages]float64 // for each claim, the evidence in one step's meeting it
-	uses   map[int32]*uses   // by sentence
+	related []bitset // by group
+	facts   []fact
+	steps   []sampledStep     // stage by stage, each padded to a multiple of 64
+	starts  [stages + 1]int   // where each stage begins in a bitset of steps
+	real    bitset            // the steps that are not padding
+	truth   []bitset          // for each claim, the steps before which it held
+	rarity  [][stages]float64 // for each claim, the evidence in one step's meeting it
+	growing []int             // the facts about one value that get commoner as episodes go on
+	uses    map[int32]*uses   // by sentence
 }
 
 type sampledStep struct {
@@ -41,7 +43,8 @@ type uses struct {
 }
 
 func newSample(c *corpus, groups []envs.Group) *sample {
-	s := &sample{facts: allFacts(groups), uses: map[int32]*uses{}}
+	related := relatedGroups(groups)
+	s := &sample{facts: allFacts(groups, related), related: related, uses: map[int32]*uses{}}
 	s.draw(c, min(sampledSteps, sampledBits/max(1, len(s.facts))))
 	s.real = newBitset(len(s.steps))
 	for i, step := range s.steps {
@@ -56,6 +59,7 @@ func newSample(c *corpus, groups []envs.Group) *sample {
 	}
 	s.evaluate(groups)
 	s.findAlways()
+	s.findGrowing()
 	return s
 }
 
@@ -98,7 +102,7 @@ func (s *sample) evaluate(groups []envs.Group) {
 	for _, f := range s.facts {
 		yes, no := newBitset(len(s.steps)), newBitset(len(s.steps))
 		for _, w := range f.ways(groups) {
-			a, b := having[w[0].group][w[0].value], having[w[1].group][w[1].value]
+			a, b := having[w[0][0]][w[0][1]], having[w[1][0]][w[1][1]]
 			for i := range yes {
 				yes[i] |= a[i] & b[i]
 			}
@@ -138,12 +142,23 @@ func (s *sample) findAlways() {
 	}
 }
 
+func (s *sample) findGrowing() {
+	earliest := s.starts[max(0, slices.IndexFunc(s.starts[:], func(start int) bool { return start > 0 }))]
+	early, late := s.real[:earliest], s.real[earliest:]
+	for i, f := range s.facts {
+		truth := s.truth[2*i]
+		if f.Form == is && late.countShared(truth[earliest:])*early.count() >= 2*early.countShared(truth[:earliest])*late.count() {
+			s.growing = append(s.growing, i)
+		}
+	}
+}
+
 // rarityAmong returns, for each stage, minus the logarithm of the share of these steps that meet a claim.
 func (s *sample) rarityAmong(steps bitset, claim int) (rarity [stages]float64) {
 	for stage := range rarity {
 		from, to := s.starts[stage], s.starts[stage+1]
 		if meeting := steps[from:to].countShared(s.truth[claim][from:to]); meeting > 0 {
-			rarity[stage] = math.Log(float64(steps[from:to].countShared(steps[from:to])) / float64(meeting))
+			rarity[stage] = math.Log(float64(steps[from:to].count()) / float64(meeting))
 		}
 	}
 	return rarity

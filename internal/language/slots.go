@@ -2,6 +2,7 @@ package language
 
 import (
 	"maps"
+	"math"
 	"slices"
 )
 
@@ -13,20 +14,19 @@ const (
 
 // slotRules says which words a template never has, although their class fits.
 type slotRules struct {
-	Classes []int32     `json:"classes"`
-	Slots   []slotRule  `json:"slots,omitempty"`
-	Pairs   []slotsRule `json:"pairs,omitempty"`
+	Classes []int32    `json:"classes"`
+	Slots   []slotRule `json:"slots,omitempty"`
+	Pairs   []pairRule `json:"pairs,omitempty"`
 }
 
 // A slotRule lists the words that never stand at one index of the sentence.
 type slotRule struct {
-	Slot    int     `json:"slot"`
-	Refused []int32 `json:"refused,omitempty"`
-	Doubted []int32 `json:"doubted,omitempty"`
+	Slot int `json:"slot"`
+	exclusion
 }
 
-// A slotsRule lists the words that never stand at index Other when Word stands at Slot.
-type slotsRule struct {
+// A pairRule lists the words that never stand at index Other when Word stands at Slot.
+type pairRule struct {
 	Slot    int     `json:"slot"`
 	Word    int32   `json:"word"`
 	Other   int     `json:"other"`
@@ -63,9 +63,10 @@ func findSlotRules(templates []*template) []slotRules {
 		}
 	}
 	for _, class := range slices.Sorted(maps.Keys(tables)) {
-		for _, h := range tables[class].holes(doubtWord) {
-			if h.row != rareTemplates {
-				rules[owners[h.row].template].exclude(owners[h.row].slot, h)
+		for row := range byRow(tables[class].holes(doubtWord)) {
+			if row[0].row != rareTemplates {
+				o := owners[row[0].row]
+				rules[o.template].Slots = append(rules[o.template].Slots, slotRule{o.slot, exclude(row, refuseWord)})
 			}
 		}
 	}
@@ -80,19 +81,7 @@ func (t *template) wordsAt(slot int) map[int32]int {
 	return uses
 }
 
-func (r *slotRules) exclude(slot int, h hole) {
-	if len(r.Slots) == 0 || r.Slots[len(r.Slots)-1].Slot != slot {
-		r.Slots = append(r.Slots, slotRule{Slot: slot})
-	}
-	rule := &r.Slots[len(r.Slots)-1]
-	if h.evidence >= refuseWord {
-		rule.Refused = append(rule.Refused, h.column)
-	} else {
-		rule.Doubted = append(rule.Doubted, h.column)
-	}
-}
-
-func findPairRules(t *template, slots []int) (rules []slotsRule) {
+func findPairRules(t *template, slots []int) (rules []pairRule) {
 	pairs := table{}
 	for i, slot := range slots {
 		for _, other := range slots[i+1:] {
@@ -100,13 +89,8 @@ func findPairRules(t *template, slots []int) (rules []slotsRule) {
 			for _, s := range t.sentences {
 				pairs[[2]int32{s.words[slot], s.words[other]}] += s.uses[t.position()]
 			}
-			holes := pairs.holes(doubtWord)
-			for j, h := range holes {
-				if j == 0 || h.row != holes[j-1].row {
-					rules = append(rules, slotsRule{Slot: slot, Word: h.row, Other: other})
-				}
-				last := &rules[len(rules)-1]
-				last.Doubted = append(last.Doubted, h.column)
+			for row := range byRow(pairs.holes(doubtWord)) {
+				rules = append(rules, pairRule{slot, row[0].row, other, exclude(row, math.Inf(1)).Doubted})
 			}
 		}
 	}

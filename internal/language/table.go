@@ -2,10 +2,14 @@ package language
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"math"
 	"slices"
 )
+
+// largestTable bounds the cells of a table that yields rules.
+const largestTable = 1 << 20
 
 // A table counts how often two things occur together: the key is a row and a column.
 type table map[[2]int32]int
@@ -14,6 +18,46 @@ type table map[[2]int32]int
 type hole struct {
 	row, column int32
 	evidence    float64
+}
+
+// An exclusion lists the columns of one row's holes.
+type exclusion struct {
+	Refused []int32 `json:"refused,omitempty"`
+	Doubted []int32 `json:"doubted,omitempty"`
+}
+
+func exclude(row []hole, refuse float64) (e exclusion) {
+	for _, h := range row {
+		if h.evidence >= refuse {
+			e.Refused = append(e.Refused, h.column)
+		} else {
+			e.Doubted = append(e.Doubted, h.column)
+		}
+	}
+	return e
+}
+
+// byRow yields ordered holes one row at a time.
+func byRow(holes []hole) iter.Seq[[]hole] {
+	return func(yield func([]hole) bool) {
+		for from, to := 0, 1; to <= len(holes); to++ {
+			if to == len(holes) || holes[to].row != holes[from].row {
+				if !yield(holes[from:to]) {
+					return
+				}
+				from = to
+			}
+		}
+	}
+}
+
+func (t table) singletons() (cells int) {
+	for _, count := range t {
+		if count == 1 {
+			cells++
+		}
+	}
+	return cells
 }
 
 // A margin sums up one row or column.
@@ -28,8 +72,13 @@ type margin struct {
 // holes returns the empty cells that have at least the given evidence, in order.
 func (t table) holes(least float64) []hole {
 	rows, columns, total := t.margins()
-	if len(t) == len(rows)*len(columns) {
+	if cells := len(rows) * len(columns); cells == len(t) || cells > largestTable {
 		return nil
+	}
+	for _, margins := range [2]map[int32]*margin{rows, columns} {
+		for _, m := range margins {
+			m.columns = newBitset(len(columns))
+		}
 	}
 	for cell, count := range t {
 		row, column := rows[cell[0]], columns[cell[1]]
@@ -73,11 +122,6 @@ func (t table) margins() (rows, columns map[int32]*margin, total int) {
 				margins[m.id] = m
 			}
 			m.total, m.rarest = m.total+count, min(m.rarest, count)
-		}
-	}
-	for _, margins := range [2]map[int32]*margin{rows, columns} {
-		for _, m := range margins {
-			m.columns = newBitset(len(columns))
 		}
 	}
 	return rows, columns, total

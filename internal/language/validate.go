@@ -23,7 +23,7 @@ func (r *Rules) validate(groups []envs.Group) error {
 	if r.Kind == Closed && len(r.Classes) != len(r.Words) {
 		return fmt.Errorf("there are %d words, but classes for %d", len(r.Words), len(r.Classes))
 	}
-	if i := slices.IndexFunc(r.Classes, func(class int32) bool { return class < firstClass }); i >= 0 {
+	if i := slices.IndexFunc(r.Classes, func(class int32) bool { return class < noClass }); i >= 0 {
 		return fmt.Errorf("word %d has no class", i)
 	}
 	if i := slices.IndexFunc(r.Gaps, func(g gap) bool { return !within(len(g.After)-1, longestContext+1) }); i >= 0 {
@@ -36,7 +36,7 @@ func (r *Rules) validate(groups []envs.Group) error {
 		if len(p.Words) == 0 || slices.ContainsFunc(p.Words, func(word int32) bool { return !within(word, len(r.Words)) }) {
 			return fmt.Errorf("precondition %d has no words, or words outside the vocabulary", i)
 		}
-		if !p.fits(groups) {
+		if !p.fits(groups) || slices.ContainsFunc(p.Unless, func(c cell) bool { return !within(c[0], len(groups)) }) {
 			return fmt.Errorf("precondition %d does not fit the schema", i)
 		}
 	}
@@ -46,5 +46,5 @@ func (r *Rules) validate(groups []envs.Group) error {
 func (r slotRules) fits() bool {
 	slots := len(r.Classes) - 2
 	return !slices.ContainsFunc(r.Slots, func(rule slotRule) bool { return !within(rule.Slot, slots) }) &&
-		!slices.ContainsFunc(r.Pairs, func(rule slotsRule) bool { return !within(rule.Slot, slots) || !within(rule.Other, slots) })
+		!slices.ContainsFunc(r.Pairs, func(rule pairRule) bool { return !within(rule.Slot, slots) || !within(rule.Other, slots) })
 }
