@@ -16,7 +16,7 @@ type computeFlags struct {
 
 func addComputeFlags(flags *pflag.FlagSet) *computeFlags {
 	c := new(computeFlags)
-	flags.StringVar(&c.device, "device", "cpu", "where to compute: `cpu|cuda`")
+	flags.StringVar(&c.device, "device", "cpu", "compute on this `DEVICE`: cpu or cuda")
 	flags.IntVar(&c.threads, "threads", 0, "compute on at most `N` cores (default: all)")
 	flags.StringVar(&c.library, "ort-library", "", "ONNX Runtime's library `FILE` (default: $"+native.LibraryVariable+", else what setup installed)")
 	flags.StringVar(&c.xlaPlugin, "xla-plugin", "", "train with this XLA plugin `FILE` (default: $"+native.PluginVariable+", else for CUDA what setup installed)")

@@ -36,10 +36,11 @@ func Training(o Options) (compute.Backend, error) {
 	return openONNX(o)
 }
 
-// Reference returns GoMLX's pure-Go backend, which shares no code with ONNX Runtime.
+// Reference returns GoMLX's pure-Go backend, which shares no code with ONNX Runtime. Each execution uses at most
+// that many threads, and all of them together at most GOMAXPROCS.
 func Reference(threads int) (compute.Backend, error) {
-	// The probe of memory bandwidth would take up to 512 MiB.
-	return gobackend.New(fmt.Sprintf("parallelism=%d,no_probe", orAllCores(threads)))
+	// The option "parallelism" would print to standard output, and the probe of memory bandwidth take up to 512 MiB.
+	return gobackend.New(fmt.Sprintf("intra_call_parallelism=%d,no_probe", orAllCores(threads)))
 }
 
 // Tracing returns a backend whose executables can be saved as ONNX. It is on the CPU whatever o.Device is.

@@ -13,6 +13,7 @@ import (
 	"github.com/gomlx/go-xla/compute/xla" // its downloader is a separate package, which is not linked
 	"github.com/gomlx/go-xla/pjrt"
 
+	_ "github.com/reseed/reseed/internal/backend/quiet" // see its comment
 	"github.com/reseed/reseed/internal/native"
 )
 
@@ -55,7 +56,11 @@ func openXLA(o Options, cuda bool) (compute.Backend, error) {
 	if _, err := native.Symbol(plugin, pjrt.GetPJRTApiFunctionName); err != nil { // go-xla would also log it
 		return nil, fmt.Errorf("cannot load XLA's plugin: %w", err)
 	}
-	b, err := xla.New(plugin + ",tf32=false")
+	options := pjrt.NamedValuesMap{}
+	if !cuda {
+		options["cpu_device_count"] = int64(1) // by default there are four, with at least a thread each
+	}
+	b, err := xla.NewWithOptions(plugin+",tf32=false", options)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start XLA: %w", err)
 	}

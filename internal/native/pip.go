@@ -52,7 +52,7 @@ func (p pip) download(ctx context.Context, w wheel, dir string) (string, error) 
 		return "", ctx.Err()
 	}
 	if err != nil {
-		return "", fmt.Errorf("pip could not fetch %s %s (%w); check the network and pip's index settings. pip said:\n%s",
+		return "", fmt.Errorf("pip could not fetch %s %s (%w); check the network, pip's index settings and that pip is recent. pip said:\n%s",
 			w.name, w.version, err, bytes.TrimSpace(output))
 	}
 	entries, err := os.ReadDir(dir)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"runtime"
 	"slices"
 	"sync"
@@ -14,13 +13,6 @@ import (
 	ort "github.com/yalue/onnxruntime_go"
 
 	"github.com/reseed/reseed/internal/native"
-)
-
-var (
-	// ErrClosed is what Run returns after Close.
-	ErrClosed = errors.New("the model is closed")
-	// ErrOutOfMemory marks a failure to allocate on the device. A smaller batch may fit.
-	ErrOutOfMemory = errors.New("out of memory")
 )
 
 // Options say where and how a Session runs. The zero value is the installed library on all cores of the CPU.
@@ -193,17 +185,3 @@ func (s *Session) returnCall(c *call) {
 	defer s.idleLock.Unlock()
 	s.idle = append(s.idle, c)
 }
-
-// The binding drops ONNX Runtime's error codes, which leaves the wording of its arena and of CUDA's libraries.
-var outOfMemory = regexp.MustCompile(`Failed to allocate memory|is smaller than requested bytes|out of memory|_STATUS_ALLOC_FAILED|ALLOCATION_FAILED|bad_alloc`)
-
-// classify adds ErrOutOfMemory to the errors that mean it.
-func classify(err error) error {
-	if IsOutOfMemory(err) {
-		return fmt.Errorf("%w: %w", ErrOutOfMemory, err)
-	}
-	return err
-}
-
-// IsOutOfMemory recognises ONNX Runtime's failures to allocate, through whichever binding they came.
-func IsOutOfMemory(err error) bool { return err != nil && outOfMemory.MatchString(err.Error()) }
