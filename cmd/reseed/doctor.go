@@ -28,8 +28,7 @@ func bindDoctor(flags *pflag.FlagSet) action {
 		if err := c.check(); err != nil {
 			return err
 		}
-		options := backend.Options{Device: c.device, Library: c.library, XLAPlugin: c.xlaPlugin, Threads: c.threads}
-		return backend.Diagnose(ctx, options, printFinding)
+		return backend.Diagnose(ctx, c.backendOptions(), printFinding)
 	}
 }
 
