@@ -70,7 +70,7 @@ func (g *Guard) Read(normalized string) *Sentence {
 		later.refusal = first.refusal
 		return s
 	}
-	bare := withoutLeadIn(words, g.rules.LeadIns)
+	bare := withoutLeadIns(words, g.rules.LeadIns)
 	*first, *later = g.judge(words, firstMark), g.judge(bare, laterMark)
 	switch {
 	case first.refusal != nil && later.refusal == nil:

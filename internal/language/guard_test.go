@@ -59,6 +59,7 @@ func TestABCDs(t *testing.T) {
 		{"The robot turns north.", false, WrongOrder, `"turns north"`},
 		{"The robot goes left.", false, WrongOrder, `"goes left"`},
 		{"The robot then turns left.", false, WrongOrder, `"the robot then turns"`},
+		{"Then then the robot turns left.", false, WrongOrder, `"then the"`},
 		{"The robot turns 90 degrees", false, CutOff, `"90 degrees."`},
 		{"The robot does", false, CutOff, `"robot does."`},
 		{"The robot turns left.", true, NoOpening, `"the robot turns left." cannot come first`},
@@ -134,7 +135,7 @@ func TestHOUSE(t *testing.T) {
 		"The robot picks up the fridge.":           "fridge",
 		"The robot closes the fridge.":             "open",
 	} {
-		refusal, doubt := g.objection(step, before)
+		doubt, refusal := g.objection(step, before)
 		if refusal != nil {
 			doubt = refusal.Error()
 		}
@@ -156,10 +157,10 @@ func TestObservationsCountAsTheStateBefore(t *testing.T) {
 			}
 		}
 	}), Detect)
-	if refusal, doubt := g.objection("Go through.", open); refusal != nil || doubt != "" {
+	if doubt, refusal := g.objection("Go through.", open); refusal != nil || doubt != "" {
 		t.Errorf("through the open door: %v, %q", refusal, doubt)
 	}
-	if _, doubt := g.objection("Go through.", shut); !strings.Contains(doubt, "door.open") {
+	if doubt, _ := g.objection("Go through.", shut); !strings.Contains(doubt, "door.open") {
 		t.Errorf("through the shut door: %q", doubt)
 	}
 }

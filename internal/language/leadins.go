@@ -52,7 +52,7 @@ func (c *corpus) dropLeadIns(leadIns [][]int32) {
 		if uses == 0 {
 			continue
 		}
-		words := withoutLeadIn(c.sentences[id].words, leadIns)
+		words := withoutLeadIns(c.sentences[id].words, leadIns)
 		key := string(appendKey(nil, words))
 		if _, seen := byKey[key]; !seen {
 			byKey[key] = int32(len(c.sentences))
@@ -71,12 +71,19 @@ func (c *corpus) dropLeadIns(leadIns [][]int32) {
 	}
 }
 
-func withoutLeadIn(words []int32, leadIns [][]int32) []int32 {
-	longest := 0
-	for _, leadIn := range leadIns {
-		if len(leadIn) < len(words) && slices.Equal(leadIn, words[:len(leadIn)]) {
-			longest = max(longest, len(leadIn))
+// withoutLeadIns drops any lead-ins in a row, as in "now please", up to one that repeats a word.
+func withoutLeadIns(words []int32, leadIns [][]int32) []int32 {
+	dropped := 0
+	for {
+		rest, longest := words[dropped:], 0
+		for _, leadIn := range leadIns {
+			if len(leadIn) < len(rest) && slices.Equal(leadIn, rest[:len(leadIn)]) {
+				longest = max(longest, len(leadIn))
+			}
 		}
+		if longest == 0 || slices.Contains(words[:dropped], rest[0]) {
+			return rest
+		}
+		dropped += longest
 	}
-	return words[longest:]
 }

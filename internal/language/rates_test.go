@@ -58,15 +58,15 @@ func parseGuard(stored []byte, schema envs.Schema) (*Guard, error) {
 }
 
 // objection returns the guard's refusal of a step, or else its doubt.
-func (g trained) objection(step string, before envs.State) (refusal error, doubt string) {
+func (g trained) objection(step string, before envs.State) (doubt string, refusal error) {
 	s := g.Read(text.Normalize(step))
 	if err := g.Check(s, before == nil); err != nil {
-		return err, ""
+		return "", err
 	}
 	if before == nil {
-		return nil, g.Doubt(s, nil)
+		return g.Doubt(s, nil), nil
 	}
-	return nil, g.Doubt(s, g.codec.EncodeLabel(before))
+	return g.Doubt(s, g.codec.EncodeLabel(before)), nil
 }
 
 // A tally counts the guard's objections to steps.
@@ -80,7 +80,7 @@ func (c *tally) add(g trained, step string, before envs.State) {
 		c.reasons = map[string]int{}
 	}
 	c.steps++
-	refusal, doubt := g.objection(step, before)
+	doubt, refusal := g.objection(step, before)
 	switch {
 	case refusal != nil && refusal.(*Error).Cause == UnknownWords:
 		c.unknown++
