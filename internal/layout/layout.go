@@ -148,3 +148,16 @@ func Choose(logits []float32) (best int, chance float64) {
 	}
 	return best, 1 / sum
 }
+
+// InSchema reports whether a state that came from a file has a value, or envs.Absent, for each group.
+func (l *Layout) InSchema(state []int32) bool {
+	if len(state) != len(l.Groups) {
+		return false
+	}
+	for g, code := range state {
+		if code != envs.Absent && (code < 0 || int(code) >= len(l.Groups[g].Columns)) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,124 @@
+package runtime
+
+import (
+	"context"
+	"slices"
+
+	"github.com/reseed/reseed/internal/layout"
+	"github.com/reseed/reseed/internal/stepgraph"
+)
+
+// windowsAhead is about how many steps' words are encoded at once, before their turn.
+const windowsAhead = 128
+
+// readRecurrent moves all jobs on in lockstep. A job that has finished leaves the batch.
+func (n *lane) readRecurrent(ctx context.Context, live []*job) error {
+	for len(live) > 0 {
+		ahead := max(1, windowsAhead/len(live))
+		words, err := n.encodeWindows(ctx, live, ahead)
+		if err != nil {
+			return err
+		}
+		for turn := 0; turn < ahead && len(live) > 0; turn++ {
+			n.caches = n.caches[:0]
+			for _, j := range live {
+				n.caches = append(n.caches, *words[j][turn])
+			}
+			if err := n.stepSlots(ctx, live, n.caches); err != nil {
+				return err
+			}
+			live = slices.DeleteFunc(live, func(j *job) bool { return j.err != nil || len(j.pending) == 0 })
+		}
+	}
+	return nil
+}
+
+// remember puts an item in front of those that the next step still sees.
+func remember[T any](item T, recent []T, history int) []T {
+	if history == 0 {
+		return nil
+	}
+	return append([]T{item}, recent[:min(len(recent), history-1)]...)
+}
+
+// encodeWindows returns the keys and values of the words that each job's next steps read.
+// Words never see a state, so those of a text that was met before are remembered.
+func (n *lane) encodeWindows(ctx context.Context, jobs []*job, ahead int) (map[*job][]*cache, error) {
+	type window struct {
+		key   string
+		texts [][]int32
+	}
+	var missing []window
+	byJob, byKey := make(map[*job][]*cache, len(jobs)), map[string]*cache{}
+	for _, j := range jobs {
+		recent, steps := j.texts, j.pending[:min(ahead, len(j.pending))]
+		caches := make([]*cache, len(steps))
+		for i, step := range steps {
+			key := step.text
+			for _, s := range recent {
+				key += "\n" + s.text
+			}
+			if caches[i] = byKey[key]; caches[i] == nil {
+				known, found := n.windows.get(key)
+				caches[i], byKey[key] = &known, &known
+				if !found {
+					texts := [][]int32{step.tokens}
+					for _, s := range recent {
+						texts = append(texts, s.tokens)
+					}
+					missing = append(missing, window{key, texts})
+				}
+			}
+			recent = remember(step.sentence, recent, n.layout.History)
+		}
+		byJob[j] = caches
+	}
+
+	slices.SortFunc(missing, func(a, b window) int { return layout.WindowLength(b.texts) - layout.WindowLength(a.texts) })
+	for part := range slices.Chunk(missing, 16) {
+		n.begin(make([]cache, len(part)), layout.WindowLength(part[0].texts), 1)
+		for row, w := range part {
+			at := n.call.At(row)
+			at.Window(w.texts)
+		}
+		if err := n.run(ctx); err != nil {
+			return nil, err
+		}
+		for row, w := range part {
+			encoded := n.extend(cache{}, row, layout.WindowLength(w.texts), 0)
+			*byKey[w.key] = encoded
+			n.windows.put(w.key, encoded, 4*len(encoded.layers)*len(encoded.layers[0]))
+		}
+	}
+	return byJob, nil
+}
+
+// stepSlots runs each job's slots over its next step's words.
+func (n *lane) stepSlots(ctx context.Context, jobs []*job, words []cache) error {
+	l := n.layout
+	n.begin(words, l.StateRows, l.StateRows)
+	states := make([][]int32, 0, l.History+1)
+	for row, j := range jobs {
+		if observed := j.pending[0].observed; observed != nil {
+			if err := n.perceive(&j.story, observed, j.steps+1); err != nil {
+				return err // queue has checked it
+			}
+		}
+		at := n.call.At(row)
+		at.Slots(append(append(states, j.state), j.earlier...), layout.Span{To: words[row].tokens})
+	}
+	if err := n.run(ctx); err != nil {
+		return err
+	}
+	for row, j := range jobs {
+		step := j.pending[0]
+		carried := j.confidence * n.count(&j.story, step.sentence)
+		j.texts, j.earlier = remember(step.sentence, j.texts, l.History), remember(j.state, j.earlier, l.History)
+		if j.err = n.settle(&j.story, n.output(stepgraph.Fields, row, 0), carried); j.first == nil {
+			j.first = j.state
+		}
+		j.pending = j.pending[1:]
+		n.record(j, step)
+	}
+	return nil
+}
