@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/reseed/reseed/internal/bundle"
 )
@@ -46,4 +48,12 @@ func describeAccuracy(a bundle.Accuracy) string {
 		}
 	}
 	return strings.Join(parts, ", ")
+}
+
+// printable keeps control characters in users' text from acting on a terminal.
+func printable(text string) string {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return strconv.Quote(text)
+	}
+	return text
 }

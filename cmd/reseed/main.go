@@ -37,9 +37,9 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() { os.Exit(dispatch(os.Args[1:])) }
 
-func run(args []string) int {
+func dispatch(args []string) int {
 	if len(args) == 0 {
 		printOverview(os.Stderr)
 		return 2
