@@ -143,7 +143,7 @@ func (n *design) chooseNetwork() (*layout.Layout, error) {
 	if n.History != nil {
 		network.History = *n.History
 	} else {
-		network.History = chooseHistory(n.train, n.steps, n.closed())
+		network.History = chooseHistory(n.train, func(text string) key { return textKey(n.steps[text]) }, n.closed())
 	}
 	network.FirstState = len(n.answers) > 0 && needsFirstState(n.train)
 	// Room for texts longer than any in training: a closed language has few, an open one many.

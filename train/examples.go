@@ -150,7 +150,7 @@ func (s *exampleSet) contradictions() (found []contradiction) {
 }
 
 // transitions returns the distinct steps of a set, and each episode's.
-func (c *corpus) transitions(set *envs.Dataset) (*exampleSet, [][]*example) {
+func (c *corpus) transitions(set *envs.Dataset, history int) (*exampleSet, [][]*example) {
 	distinct, byEpisode := newExampleSet(), make([][]*example, len(set.Episodes))
 	var states, texts []key
 	for e := range set.Episodes {
@@ -159,7 +159,7 @@ func (c *corpus) transitions(set *envs.Dataset) (*exampleSet, [][]*example) {
 		for i, step := range episode.Steps {
 			states, texts = append(states, stateKey(before(episode, i))), append(texts, c.steps[step.Text].key)
 			var window, context key
-			for j := max(0, i-c.Layout.History); j <= i; j++ {
+			for j := max(0, i-history); j <= i; j++ {
 				window, context = window.with(texts[j]), context.with(states[j])
 			}
 			kept := distinct.add(example{episode: episode, step: i, window: window}, context.with(window), stateKey(step.State))
@@ -187,13 +187,24 @@ func (c *corpus) endings(set *envs.Dataset) *exampleSet {
 	return distinct
 }
 
-func describeContradictions(name string, found []contradiction) string {
+// contradictions words a warning about the steps of a file that contradict each other, or returns "".
+func (c *corpus) contradictions(d data, history int) string {
+	whole := *d.train
+	if d.valid.Name == d.train.Name {
+		whole.Episodes = slices.Concat(d.train.Episodes, d.valid.Episodes)
+		slices.SortStableFunc(whole.Episodes, func(a, b envs.Coded) int { return a.Line - b.Line })
+	}
+	steps, _ := c.transitions(&whole, history)
+	found := steps.contradictions()
+	if len(found) == 0 {
+		return ""
+	}
 	const shown = 5
-	text := fmt.Sprintf("%s: %d steps contradict earlier ones (the same text and state, another outcome). "+
-		"The model cannot get both right, and will be less confident there:", name, len(found))
+	text := fmt.Sprintf("%s: steps contradict each other in %d places (the same text and state, another outcome). "+
+		"The model cannot get both right, and will be less confident there:", whole.Name, len(found))
 	for _, c := range found[:min(len(found), shown)] {
-		text += fmt.Sprintf("\n  %s:%d step %d and %s:%d step %d: %q", name, c.first.episode.Line, c.first.step+1,
-			name, c.second.episode.Line, c.second.step+1, c.first.episode.Steps[c.first.step].Text)
+		text += fmt.Sprintf("\n  %s:%d step %d and %[1]s:%[4]d step %d: %q", whole.Name, c.first.episode.Line, c.first.step+1,
+			c.second.episode.Line, c.second.step+1, c.first.episode.Steps[c.first.step].Text)
 	}
 	return text
 }

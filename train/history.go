@@ -88,7 +88,7 @@ const (
 
 // chooseHistory returns the fewest earlier steps that make a step's outcome predictable. Where steps repeat too
 // seldom to tell, as in most text that people write, it errs towards seeing more.
-func chooseHistory(set *envs.Dataset, canonical map[string]string, closed bool) int {
+func chooseHistory(set *envs.Dataset, sentence func(text string) key, closed bool) int {
 	episodes := set.Episodes[:min(len(set.Episodes), historySample)]
 	most := 0
 	for _, episode := range episodes {
@@ -97,26 +97,24 @@ func chooseHistory(set *envs.Dataset, canonical map[string]string, closed bool) 
 	if !closed {
 		return min(most, 2)
 	}
-	lastShare := 1.0
-	for history := range most {
-		tests, share := surprises(episodes, canonical, history)
+	helpful, lowest := 0, 1.0
+	for history := range most + 1 {
+		tests, share := surprises(episodes, sentence, history)
 		switch {
-		case share > lastShare/2 && history > 0: // seeing more did not help: the world is random there
-			return history - 1
-		case share > 0:
-			lastShare = share
-		case tests >= enoughTests:
+		case share == 0 && tests >= enoughTests:
 			return history
-		default:
-			return max(history, 1)
+		case share == 0:
+			return min(max(history, 1), most)
+		case share < lowest/2:
+			helpful, lowest = history, share
 		}
 	}
-	return most
+	return helpful // nothing explains the rest, so the world is random there
 }
 
 // surprises validates a lookup table with the given history. The share counts only sentences that surprise
 // often, so that a few wrong labels do not ask for history.
-func surprises(episodes []envs.Coded, canonical map[string]string, history int) (tests int, share float64) {
+func surprises(episodes []envs.Coded, sentenceOf func(text string) key, history int) (tests int, share float64) {
 	table := recall{first: map[key][2]key{}}
 	bySentence := map[key][2]int{}
 	var steps []key
@@ -124,7 +122,7 @@ func surprises(episodes []envs.Coded, canonical map[string]string, history int) 
 		episode := &episodes[e]
 		steps = steps[:0]
 		for i, step := range episode.Steps {
-			sentence := textKey(canonical[step.Text])
+			sentence := sentenceOf(step.Text)
 			steps = append(steps, stateKey(before(episode, i)).with(sentence))
 			if i <= history {
 				continue

@@ -153,7 +153,7 @@ type Status struct {
 
 func (t *trainer) status(now time.Time, fresh bool) Status {
 	s := Status{Step: t.Step, Loss: t.loss, Elapsed: t.elapsed(now), Left: -1, Report: t.latest, Fresh: fresh}
-	if t.DescentTo > 0 {
+	if t.DescentTo > 0 && t.stepTime > 0 {
 		s.Left = time.Duration(t.DescentTo-t.Step) * t.stepTime
 	}
 	if left := max(t.deadline.Sub(now), 0); t.Minutes > 0 && (s.Left < 0 || left < s.Left) {

@@ -186,6 +186,15 @@ func (t *trainer) newTask() (task, error) {
 	}
 	c := &curriculum{corpus: corpus, recipe: t.recipe}
 	t.curriculum = c
+	if t.Data != nil {
+		history := t.Layout.History
+		if t.Layout.Arch != layout.Recurrent {
+			history = chooseHistory(t.data.train, func(text string) key { return corpus.steps[text].key }, t.Card.Text.Language == "closed")
+		}
+		if warning := corpus.contradictions(t.data, history); warning != "" {
+			t.Note(warning)
+		}
+	}
 	valid := *t.data.valid
 	valid.Episodes = valid.Episodes[:min(len(valid.Episodes), t.validationLimit())]
 	answered := t.Layout.AnswerLimit > 0
@@ -200,11 +209,9 @@ func (t *trainer) newTask() (task, error) {
 		return newStoryTask(c, t.shards(), t.alignment()), nil
 	}
 
-	steps, _ := corpus.transitions(t.data.train)
-	if found := steps.contradictions(); len(found) > 0 {
-		t.Note(describeContradictions(t.data.train.Name, found))
-	}
-	validSteps, byEpisode := corpus.transitions(&valid)
+	steps, _ := corpus.transitions(t.data.train, t.Layout.History)
+	steps.contradictions()
+	validSteps, byEpisode := corpus.transitions(&valid, t.Layout.History)
 	c.steps, c.validSteps, c.validEpisodes = newSampler(steps.examples, c.mine), newSampler(validSteps.examples, false), byEpisode
 	if answered {
 		endings := corpus.endings(t.data.train)

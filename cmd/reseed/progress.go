@@ -37,7 +37,7 @@ func (d *trainingDisplay) watch(s train.Status) {
 		return
 	}
 	d.drawn = time.Now()
-	line, done := fmt.Sprintf("step %d, loss %.4f, until converged", s.Step, s.Loss), 0
+	line, done := fmt.Sprintf("step %d, loss %.4f", s.Step, s.Loss), 0
 	if s.Left >= 0 {
 		line = fmt.Sprintf("step %d, loss %.4f, %s left", s.Step, s.Loss, s.Left.Round(time.Second))
 		done = int(barSteps * s.Elapsed / (s.Elapsed + s.Left))

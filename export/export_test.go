@@ -1,0 +1,176 @@
+package export_test
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gomlx/compute-onnx/support/protos"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/reseed/reseed/export"
+	"github.com/reseed/reseed/internal/backend"
+	"github.com/reseed/reseed/internal/bundle"
+	"github.com/reseed/reseed/internal/layout"
+	"github.com/reseed/reseed/internal/modeltest"
+	"github.com/reseed/reseed/internal/tensorfile"
+	"github.com/reseed/reseed/runtime"
+	"github.com/reseed/reseed/train"
+)
+
+func TestMain(m *testing.M) { modeltest.Main(m) }
+
+func parity(t *testing.T, run, model string, episodes export.Episodes) *export.Report {
+	t.Helper()
+	report, err := export.Parity(t.Context(), run, os.DirFS(model), episodes, backend.Options{Threads: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func TestParityHolds(t *testing.T) {
+	for _, arch := range layout.Archs {
+		run, model := modeltest.Small(t, arch)
+		report := parity(t, run, model, modeltest.Stream(modeltest.Episodes(t, "abcds", 17, 1, 10)))
+		if !report.Passed || report.Tolerance != 1e-4 || report.Episodes != 17 || len(report.Batches) < 3 {
+			t.Errorf("%s: %+v", arch, report)
+		}
+		if report := parity(t, "", model, nil); !report.Passed || report.Episodes == 0 {
+			t.Errorf("%s without its run: %+v", arch, report)
+		}
+	}
+}
+
+func editGraph(t *testing.T, model string, change func(*protos.GraphProto)) {
+	modeltest.Edit(t, filepath.Join(model, bundle.GraphFile), func(data []byte) []byte {
+		var m protos.ModelProto
+		if err := proto.Unmarshal(data, &m); err != nil {
+			t.Fatal(err)
+		}
+		change(m.Graph)
+		data, _ = proto.Marshal(&m)
+		return data
+	})
+}
+
+// reseal makes a changed bundle's checksums right again, so that only its outputs can give it away.
+func reseal(t *testing.T, model string) {
+	b, err := bundle.Read(os.DirFS(model))
+	if err == nil {
+		err = b.Write(model)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestParityNamesTheStageOfOneChangedWeight(t *testing.T) {
+	run, original := modeltest.Small(t, "two-pass")
+	for _, c := range []struct {
+		weight, stage string
+		by            float32
+	}{
+		{"h.0.mlp.c_fc.weight", "encoder", 0.2}, {"state_head.weight", "latents", 0.05}, {"decoder.2.bias", "fields", 0.05},
+		{"projection.weight", "projection", 0.05}, {"h.1.attn.v.bias", "encoder", float32(math.NaN())},
+	} {
+		model := modeltest.Copy(t, original)
+		editGraph(t, model, func(graph *protos.GraphProto) {
+			tensor := graph.Initializer[slices.IndexFunc(graph.Initializer, func(t *protos.TensorProto) bool { return t.Name == c.weight })]
+			values := tensorfile.Floats(tensor.RawData)
+			values[3] += c.by
+			tensor.RawData = tensorfile.Bytes(values)
+		})
+		if report := parity(t, run, model, nil); report.FirstDifference != c.stage {
+			t.Errorf("%s: got %v, want stage %s", c.weight, report.Err(), c.stage)
+		}
+		reseal(t, model)
+		if report := parity(t, "", model, nil); report.FirstDifference != c.stage {
+			t.Errorf("%s, without the run: got %v, want stage %s", c.weight, report.Err(), c.stage)
+		}
+	}
+}
+
+func TestParityFailsForAnotherRun(t *testing.T) {
+	run, _ := modeltest.Small(t, "text-only")
+	settings := modeltest.Settings("text-only")
+	settings.Seed, settings.Steps = 2, 5
+	_, sameShape := modeltest.Model(t, "seed-2", train.Options{Settings: settings})
+	_, otherShape := modeltest.Small(t, "recurrent")
+	for _, model := range []string{sameShape, otherShape} {
+		if report := parity(t, run, model, nil); report.Passed || report.FirstDifference != "encoder" {
+			t.Errorf("%s: %+v", model, report)
+		}
+	}
+}
+
+func TestExportLosesNothing(t *testing.T) {
+	run, model := modeltest.Small(t, "recurrent")
+	notes, withNotes := t.TempDir(), modeltest.Copy(t, model)
+	for _, folder := range []string{notes, withNotes} {
+		if err := os.WriteFile(filepath.Join(folder, "notes.txt"), []byte("mine"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	missing := filepath.Join(t.TempDir(), "missing")
+	for _, c := range []struct{ run, out, says string }{
+		{run, notes, "not a bundle"}, {run, withNotes, "notes.txt"}, {run, run, "not a bundle"},
+		{missing, missing, "no checkpoint"}, {t.TempDir(), missing, "no checkpoint"},
+	} {
+		if _, err := export.Export(t.Context(), export.Options{Run: c.run, Out: c.out}); err == nil || !strings.Contains(err.Error(), c.says) {
+			t.Errorf("got %v, want %q", err, c.says)
+		}
+	}
+	if _, err := os.Stat(missing); err == nil {
+		t.Error("a bundle was written from nothing")
+	}
+	if _, err := export.Export(t.Context(), export.Options{Run: run, Out: modeltest.Copy(t, model)}); err != nil {
+		t.Errorf("a bundle must be replaceable: %v", err)
+	}
+}
+
+func TestPlainHasOnlyStandardOperators(t *testing.T) {
+	run, _ := modeltest.Small(t, "two-pass")
+	model := filepath.Join(t.TempDir(), "deep", "plain")
+	if _, err := export.Export(t.Context(), export.Options{Run: run, Out: model, Plain: true}); err != nil {
+		t.Fatal(err)
+	}
+	editGraph(t, model, func(graph *protos.GraphProto) {
+		for _, n := range graph.Node {
+			if n.Domain != "" {
+				t.Errorf("%s is from %s", n.OpType, n.Domain)
+			}
+		}
+	})
+}
+
+func TestInt8KeepsAccuracyAndIgnoresBatchMates(t *testing.T) {
+	run, _ := modeltest.Model(t, "converged", train.Options{Settings: train.Settings{World: "abcds", Episodes: 2048}})
+	folder := filepath.Join(t.TempDir(), "int8")
+	outcome, err := export.Export(t.Context(), export.Options{Run: run, Out: folder, Precision: export.Int8})
+	if err != nil || outcome.Loss.Episodes == 0 || outcome.Loss.Points != 0 {
+		t.Fatalf("%+v, %v", outcome.Loss, err)
+	}
+	if report := parity(t, "", folder, nil); !report.Passed || report.Precision != "int8" {
+		t.Fatalf("%+v", report)
+	}
+	model, err := runtime.Open(os.DirFS(folder))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer model.Close()
+	episodes := modeltest.Episodes(t, "abcds", 20, 1, 8)
+	together, err := model.PredictBatch(t.Context(), episodes, runtime.BatchOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range episodes {
+		alone, err := model.PredictBatch(t.Context(), episodes[i:i+1], runtime.BatchOptions{})
+		if a, b := alone[0].Result, together[i].Result; err != nil || a.Answer != b.Answer || math.Abs(a.Confidence-b.Confidence) > 1e-4 {
+			t.Errorf("alone %+v, in a batch %+v (%v)", a, b, err)
+		}
+	}
+}
