@@ -27,25 +27,29 @@ const rowTokens = 56
 
 // planForm finds a shape that holds about so many groups. With exact, each has a row of its own.
 func planForm(usual, rare []need, groups int, exact bool) form {
-	var sum need
-	most := need{1, 1, 1}
-	for _, n := range usual {
-		sum = need{sum.context + n.context, sum.reads + n.reads, sum.tail + n.tail}
+	// typical is the mean, or the median if that is higher: a row that just misses most groups wastes much.
+	measure := func(size func(need) int) (typical float64, most int) {
+		var sizes []int
+		for _, n := range usual {
+			sizes, typical = append(sizes, size(n)), typical+float64(size(n))/float64(len(usual))
+		}
+		for _, n := range rare {
+			most = max(most, size(n))
+		}
+		slices.Sort(sizes)
+		return max(typical, float64(sizes[len(sizes)/2])), max(most, sizes[len(sizes)-1], 1)
 	}
-	for _, n := range slices.Concat(usual, rare) {
-		most = need{max(most.context, n.context), max(most.reads, n.reads), max(most.tail, n.tail)}
-	}
+	context, mostContext := measure(func(n need) int { return n.context })
+	reads, mostReads := measure(func(n need) int { return n.reads })
+	tail, mostTail := measure(func(n need) int { return n.tail })
 	if exact {
-		return form{groups, most, groups}
+		return form{groups, need{mostContext, mostReads, mostTail}, groups}
 	}
-	mean := func(sum int) float64 { return float64(sum) / float64(len(usual)) }
-	perRow := max(math.Round(rowTokens/mean(sum.context+sum.tail)), float64(most.context)/mean(sum.context), 1)
-	room := func(sum, most int) int { return max(most, int(math.Ceil(perRow*mean(sum)))) }
-	return form{
-		rows:   max(1, int(math.Round(float64(groups)/perRow))),
-		need:   need{room(sum.context, most.context), room(sum.reads, most.reads), room(sum.tail, most.tail)},
-		groups: groups,
-	}
+	perRow := max(math.Round(rowTokens/(context+tail)), math.Ceil(float64(mostContext)/context-0.1), 1)
+	perRow = min(perRow, float64(groups))
+	room := func(typical float64, most int) int { return max(most, int(math.Ceil(perRow*typical-1e-6))) }
+	rows := max(1, int(math.Round(float64(groups)/perRow)))
+	return form{rows, need{room(context, mostContext), room(reads, mostReads), room(tail, mostTail)}, groups}
 }
 
 // A sheet is the rows of one batch, with their labels.
