@@ -6,9 +6,7 @@ import (
 	"errors"
 	"iter"
 	"maps"
-	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/reseed/reseed/envs"
@@ -18,7 +16,8 @@ import (
 // Scores are accuracies from 0 to 1, each with its standard error. They are nil where there was nothing to score.
 type Scores struct {
 	Count int `json:"count"`
-	// Refused counts the episodes that got an error. They count as wrong.
+	// Refused counts the episodes that got an error. They count as wrong, but if only the answer failed,
+	// the states are scored.
 	Refused     int      `json:"refused"`
 	Answer      *float64 `json:"answer_accuracy"`
 	AnswerError *float64 `json:"answer_standard_error"`
@@ -34,6 +33,7 @@ type Scores struct {
 type Report struct {
 	Scores
 	// ByLength is keyed by the number of actions: the steps after the opening, or all of them after a start.
+	// A prompt that was refused has no steps, and is in the totals only.
 	ByLength map[int]Scores `json:"by_length"`
 	// ByField is each "entity.field"'s accuracy over every state.
 	ByField map[string]float64 `json:"by_field"`
@@ -42,10 +42,12 @@ type Report struct {
 	// ByConfidence shows what is gained by asking again below a confidence.
 	ByConfidence []Threshold `json:"by_confidence"`
 	// Refusals are the first few errors.
-	Refusals  []Refusal `json:"refusals,omitempty"`
-	Device    string    `json:"device"`
-	Precision string    `json:"precision"`
-	Seconds   float64   `json:"seconds"`
+	Refusals []Refusal `json:"refusals,omitempty"`
+	// LLM names the model that answered in place of a bundle. It has no device or precision.
+	LLM       string  `json:"llm,omitempty"`
+	Device    string  `json:"device"`
+	Precision string  `json:"precision"`
+	Seconds   float64 `json:"seconds"`
 }
 
 // A Threshold is the share of episodes with at least a confidence, and their last state's accuracy.
@@ -63,6 +65,15 @@ type Refusal struct {
 
 // Run evaluates a model in flat memory. A line that cannot be read is an error, since its labels are unknown.
 func Run(ctx context.Context, model *runtime.Model, episodes iter.Seq2[envs.Episode, error]) (Report, error) {
+	tally, err := Score(ctx, model, episodes)
+	if err != nil {
+		return Report{}, err
+	}
+	return tally.Report(), nil
+}
+
+// Score is Run for a part of the episodes: its tally can be merged with those of the other parts.
+func Score(ctx context.Context, model *runtime.Model, episodes iter.Seq2[envs.Episode, error]) (*Tally, error) {
 	began, info := time.Now(), model.Info()
 	tally := NewTally(info.Architecture != "text-only", info.Answers)
 	for outcome, err := range model.Stream(ctx, episodes, runtime.BatchOptions{Trace: true}) {
@@ -70,143 +81,12 @@ func Run(ctx context.Context, model *runtime.Model, episodes iter.Seq2[envs.Epis
 			err = outcome.Err
 		}
 		if err != nil {
-			return Report{}, err
+			return nil, err
 		}
 		tally.Add(outcome)
 	}
-	report := tally.Report()
-	report.Device, report.Precision, report.Seconds = info.Device, info.Precision, time.Since(began).Seconds()
-	return report, nil
-}
-
-// A Tally scores outcomes one at a time.
-type Tally struct {
-	states, answers bool
-	all             counts
-	byLength        map[int]*counts
-	byField         map[[2]string]*mean
-	bins            [10]struct{ count, right, confidence float64 }
-	refusals        []Refusal
-}
-
-// NewTally starts a tally for a predictor that gives states, answers or both.
-func NewTally(states, answers bool) *Tally {
-	return &Tally{states: states, answers: answers, byLength: map[int]*counts{}, byField: map[[2]string]*mean{}}
-}
-
-// Add scores one outcome. States before the last are scored only if it has a trace.
-func (t *Tally) Add(o runtime.Outcome) {
-	episode, result := &o.Episode, &o.Result
-	one := counts{count: 1}
-	if o.Err != nil {
-		one.refused, result = 1, &runtime.Result{}
-		if len(t.refusals) < 5 {
-			t.refusals = append(t.refusals, Refusal{episode.Line, o.Err.Error()})
-		}
-	}
-	if t.answers && episode.Answer != "" {
-		one.answer.add(count(strings.TrimSpace(result.Answer) == episode.Answer), 1)
-	}
-	if t.states {
-		t.addStates(&one, episode, result, o.Err != nil)
-	}
-	if judged := one.state; judged.all > 0 || !t.states && one.answer.all > 0 {
-		if !t.states {
-			judged = one.answer
-		}
-		bin := &t.bins[min(int(result.Confidence*10), 9)]
-		bin.count, bin.right, bin.confidence = bin.count+1, bin.right+judged.right, bin.confidence+result.Confidence
-	}
-
-	t.all.merge(one)
-	actions := max(len(episode.Steps), len(o.Result.Steps))
-	if actions == 0 { // a prompt that was refused before it was cut into steps
-		return
-	}
-	if episode.Start == nil {
-		actions--
-	}
-	if t.byLength[actions] == nil {
-		t.byLength[actions] = &counts{}
-	}
-	t.byLength[actions].merge(one)
-}
-
-func (t *Tally) addStates(one *counts, episode *envs.Episode, result *runtime.Result, refused bool) {
-	right, labelled := 0.0, 0.0
-	for i, step := range episode.Steps {
-		var predicted envs.State
-		if i < len(result.Steps) {
-			predicted = result.Steps[i].State
-		} else if i == len(episode.Steps)-1 {
-			predicted = result.State
-		}
-		if len(step.State) == 0 || predicted == nil && !refused {
-			continue
-		}
-		same := count(t.compare(step.State, predicted))
-		right, labelled = right+same, labelled+1
-		if i == len(episode.Steps)-1 {
-			one.state.add(same, 1)
-		}
-	}
-	if labelled > 0 {
-		one.step.add(right, labelled)
-	}
-}
-
-// maxFields keeps labels with ever new names from filling the memory.
-const maxFields = 4 * envs.MaxGroups
-
-// compare scores the fields that the label gives.
-func (t *Tally) compare(label, predicted envs.State) bool {
-	all := true
-	for entity, fields := range label {
-		got := predicted[entity]
-		for field, want := range fields {
-			value, found := got[field]
-			same, name := found && value == want, [2]string{entity, field}
-			all = all && same
-			score := t.byField[name]
-			if score == nil && len(t.byField) < maxFields {
-				score = &mean{}
-				t.byField[name] = score
-			}
-			if score != nil {
-				score.add(count(same), 1)
-			}
-		}
-	}
-	return all
-}
-
-// Report sums up the outcomes so far.
-func (t *Tally) Report() Report {
-	r := Report{Scores: t.all.scores(), ByLength: map[int]Scores{}, ByField: map[string]float64{}, Refusals: t.refusals}
-	for length, c := range t.byLength {
-		r.ByLength[length] = c.scores()
-	}
-	for name, score := range t.byField {
-		r.ByField[name[0]+"."+name[1]] = score.right / score.all
-	}
-	var kept, right, gap float64
-	for i, bin := range slices.Backward(t.bins[:]) {
-		kept, right, gap = kept+bin.count, right+bin.right, gap+math.Abs(bin.right-bin.confidence)
-		threshold := Threshold{Confidence: float64(i) / 10, Kept: kept}
-		if kept > 0 {
-			threshold.Accuracy = new(right / kept)
-		}
-		r.ByConfidence = slices.Insert(r.ByConfidence, 0, threshold)
-	}
-	if kept == 0 {
-		r.ByConfidence = []Threshold{}
-		return r
-	}
-	r.CalibrationError = new(gap / kept)
-	for i := range r.ByConfidence {
-		r.ByConfidence[i].Kept /= kept
-	}
-	return r
+	tally.Device, tally.Precision, tally.Seconds = info.Device, info.Precision, time.Since(began).Seconds()
+	return tally, nil
 }
 
 // Lengths lists ByLength's keys in order.
