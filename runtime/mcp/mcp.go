@@ -25,8 +25,7 @@ Before you act, try_plan shows where the actions would lead. Do not rely on a co
 
 // The tools' arguments.
 type (
-	// Session is exported only because the schema's reflection passes over other embedded types.
-	Session struct {
+	target struct {
 		Session string `json:"session" jsonschema:"the id that start returned"`
 	}
 	opening struct {
@@ -34,21 +33,21 @@ type (
 		State envs.State `json:"state,omitempty" jsonschema:"the whole state to begin from, as entity: {field: value}; leave it out to begin with an opening sentence"`
 	}
 	observation struct {
-		Session
+		target
 		Text string `json:"text" jsonschema:"what happened, in the wording of the model's examples"`
 	}
 	perception struct {
-		Session
+		target
 		State envs.State `json:"state" jsonschema:"entity: {field: value}, for all fields or some"`
 	}
 	plan struct {
-		Session
+		target
 		Plan []string `json:"plan" jsonschema:"the actions in order, each worded as for observe"`
 	}
 )
 
 // call always asks for the answer, since an agent reads words best.
-func (s Session) call() host.Call { return host.Call{Session: s.Session, Answer: true} }
+func (t target) call() host.Call { return host.Call{Session: t.Session, Answer: true} }
 
 // NewServer returns a server to run on any of the SDK's transports.
 func NewServer(h *host.Host, version string) *sdk.Server {
@@ -70,15 +69,15 @@ func NewServer(h *host.Host, version string) *sdk.Server {
 			return h.Perceive(ctx, in.call(), in.State)
 		})
 	add(server, "read_state", reads, "Get the current state, the confidence in it and in each field, and a description in words.",
-		func(ctx context.Context, in Session) (host.View, error) { return h.Read(ctx, in.call()) })
+		func(ctx context.Context, in target) (host.View, error) { return h.Read(ctx, in.call()) })
 	add(server, "try_plan", reads, "See the state after each action of a plan, on a copy. The session does not change.",
 		func(ctx context.Context, in plan) (host.Trial, error) { return h.Try(ctx, in.call(), in.Plan) })
 	add(server, "fork", adds, "Copy a session into a new one that goes its own way.",
-		func(ctx context.Context, in Session) (host.View, error) { return h.Fork(ctx, in.call()) })
+		func(ctx context.Context, in target) (host.View, error) { return h.Fork(ctx, in.call()) })
 	add(server, "undo", removes, "Take back the last observe or perceive.",
-		func(ctx context.Context, in Session) (host.View, error) { return h.Undo(ctx, in.call()) })
+		func(ctx context.Context, in target) (host.View, error) { return h.Undo(ctx, in.call()) })
 	add(server, "end", removes, "Forget a session that is no longer needed.",
-		func(_ context.Context, in Session) (struct{}, error) { return struct{}{}, h.End(in.Session) })
+		func(_ context.Context, in target) (struct{}, error) { return struct{}{}, h.End(in.Session) })
 	return server
 }
 

@@ -2,7 +2,6 @@ package serve
 
 import (
 	"encoding/json/jsontext"
-	"errors"
 
 	"github.com/reseed/reseed/envs"
 	"github.com/reseed/reseed/internal/text"
@@ -15,10 +14,21 @@ type story struct {
 	ID     jsontext.Value `json:"id"`
 	Prompt *string        `json:"prompt"`
 	Start  envs.State     `json:"start"`
-	Steps  []struct {
-		Text     string     `json:"text"`
-		Observed envs.State `json:"observed"`
-	} `json:"steps"`
+	Steps  stepList       `json:"steps"`
+}
+
+type stepList []struct {
+	Text     string     `json:"text"`
+	Observed envs.State `json:"observed"`
+}
+
+func (l *stepList) UnmarshalJSONFrom(d *jsontext.Decoder) error { return decodeList(d, l, MaxSteps) }
+
+// An episodeList leaves each episode unread, so that a bad one spoils no other.
+type episodeList []jsontext.Value
+
+func (l *episodeList) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	return decodeList(d, l, MaxEpisodes)
 }
 
 func (s *story) episode() (envs.Episode, error) {
@@ -80,29 +90,6 @@ func (s *Server) predict(r *request) (any, error) {
 		return nil, err
 	}
 	return newPrediction(model, &outcomes[0]), outcomes[0].Err
-}
-
-// episodeList leaves each episode unread, so that a bad one spoils no other, and stops at the limit.
-type episodeList []jsontext.Value
-
-func (l *episodeList) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	if open, err := decoder.ReadToken(); err != nil {
-		return err
-	} else if open.Kind() != '[' {
-		return errors.New("it must be an array")
-	}
-	for *l = (episodeList{}); decoder.PeekKind() != ']'; {
-		if len(*l) == MaxEpisodes {
-			return host.Errorf(host.BadInput, "a batch has at most %d episodes", MaxEpisodes)
-		}
-		episode, err := decoder.ReadValue()
-		if err != nil {
-			return err
-		}
-		*l = append(*l, episode.Clone())
-	}
-	_, err := decoder.ReadToken()
-	return err
 }
 
 func (s *Server) predictBatch(r *request) (any, error) {

@@ -117,10 +117,35 @@ func (r *request) decode(into any, options ...json.Options) error {
 }
 
 func decode(data []byte, into any, options ...json.Options) error {
-	if err := json.Unmarshal(data, into, options...); err != nil {
-		return host.Errorf(host.BadInput, "%.400s", explainJSON(err))
+	err := json.Unmarshal(data, into, options...)
+	if err == nil {
+		return nil
 	}
-	return nil
+	code := host.BadInput
+	if known, ok := errors.AsType[*host.Error](err); ok {
+		code = known.Code
+	}
+	return host.Errorf(code, "%.400s", explainJSON(err))
+}
+
+// decodeList stops at the limit, since an element of two bytes can take many more in memory.
+func decodeList[List ~[]T, T any](decoder *jsontext.Decoder, list *List, limit int) error {
+	if open, err := decoder.ReadToken(); err != nil || open.Kind() == 'n' {
+		return err
+	} else if open.Kind() != '[' {
+		return errors.New("it must be an array")
+	}
+	for *list = (List{}); decoder.PeekKind() != ']'; {
+		if len(*list) == limit {
+			return host.Errorf(tooLarge, "it may have at most %d elements", limit)
+		}
+		*list = append(*list, *new(T))
+		if err := json.UnmarshalDecode(decoder, &(*list)[len(*list)-1]); err != nil {
+			return err
+		}
+	}
+	_, err := decoder.ReadToken()
+	return err
 }
 
 // explainJSON words an error for the author of a request, who knows no Go types.

@@ -22,8 +22,9 @@ import (
 const (
 	MaxBodyBytes   = 4 << 20
 	MaxHeaderBytes = 64 << 10
-	MaxEpisodes    = 1024 // in one batch
-	MaxTraceSteps  = 4096 // in one request that asks for a trace
+	MaxEpisodes    = 1024    // in one batch
+	MaxSteps       = 100_000 // listed in one episode
+	MaxTraceSteps  = 4096    // in one request that asks for a trace
 	MinTokenLength = 16
 
 	DefaultInFlight   = 1024

@@ -2,6 +2,7 @@ package serve
 
 import (
 	"context"
+	"encoding/json/jsontext"
 
 	"github.com/reseed/reseed/envs"
 	"github.com/reseed/reseed/runtime/serve/host"
@@ -77,9 +78,15 @@ func (s *Server) perceive(r *request) (any, error) {
 	return s.host.Perceive(r.ctx, call, body.State)
 }
 
+type planList []string
+
+func (l *planList) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	return decodeList(d, l, host.MaxPlanSteps)
+}
+
 func (s *Server) try(r *request) (any, error) {
 	var body struct {
-		Plan []string `json:"plan"`
+		Plan planList `json:"plan"`
 	}
 	call, err := r.call(&body)
 	if err != nil {
