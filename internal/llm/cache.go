@@ -25,7 +25,7 @@ func (c *Client) entry(model string, r Request) entry {
 	if o.Temperature != nil {
 		temperature = fmt.Sprint(*o.Temperature)
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %s %d %q %q %d", o.URL, model, temperature, o.MaxTokens, r.System, r.Prompt, r.Sample))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %s %d %q %q %q %d", o.URL, model, temperature, o.MaxTokens, r.System, r.Solved, r.Prompt, r.Sample))
 	return entry(filepath.Join(o.Cache, fmt.Sprintf("%x", sum[:1]), fmt.Sprintf("%x.json", sum[1:])))
 }
 

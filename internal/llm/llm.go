@@ -47,6 +47,8 @@ type Options struct {
 // A Request is one question.
 type Request struct {
 	System string
+	// Solved are earlier turns of the chat: a question, and the reply that it should get.
+	Solved [][2]string
 	Prompt string
 	// Sample numbers repeated queries, from 0. Each has its own seed and its own entry in the cache.
 	Sample int
@@ -150,6 +152,9 @@ func (c *Client) ask(ctx context.Context, model string, r Request) (Reply, error
 	params := openai.ChatCompletionNewParams{Model: model, Seed: openai.Int(int64(r.Sample) + 1)}
 	if r.System != "" {
 		params.Messages = append(params.Messages, openai.SystemMessage(r.System))
+	}
+	for _, turn := range r.Solved {
+		params.Messages = append(params.Messages, openai.UserMessage(turn[0]), openai.AssistantMessage(turn[1]))
 	}
 	params.Messages = append(params.Messages, openai.UserMessage(r.Prompt))
 	if c.options.Temperature != nil {
