@@ -6,9 +6,8 @@ EPISODES ?= 1000000
 BENCH_RUNS ?= build/bench/runs
 BENCH_BUNDLES ?= build/bench/bundles
 PEERS_PYTHON ?= build/peers/bin/python
-LLAMA_SERVER ?= build/llama/bin/llama-server
 
-COMPARE = build/bench/compare --reseed $(RESEED) --python $(PEERS_PYTHON) --llama-server $(LLAMA_SERVER) \
+COMPARE = build/bench/compare --reseed $(RESEED) --python $(PEERS_PYTHON) \
 	--runs $(BENCH_RUNS) --bundles $(BENCH_BUNDLES) --rounds $(ROUNDS) $(if $(THREADS),--threads $(THREADS)) --rows "$$ROWS"
 
 .PHONY: bench bench-scaling
@@ -28,15 +27,13 @@ build/peers/bin/python: bench/peers/requirements.txt
 	rm -rf build/peers
 	python3 -m venv --copies build/peers && build/peers/bin/pip install --quiet -r $< || { rm -rf build/peers; exit 1; }
 
-build/llama/bin/llama-server:
-	micromamba create -y -q -p $(CURDIR)/build/llama -c conda-forge llama.cpp=9222
-
 TRAIN_dg-two := --arch two-pass --backbone distilgpt2 --steps 300 --batch 4 --episodes 16384
 TRAIN_dg-text := --arch text-only --backbone distilgpt2 --steps 120 --batch 4 --episodes 16384
 TRAIN_tiny-two := --arch two-pass --minutes 1
 TRAIN_recurrent :=
 
 # A run takes its name only when it has finished. One that was interrupted continues.
+.PRECIOUS: $(BENCH_RUNS)/%/checkpoint.safetensors
 $(BENCH_RUNS)/%/checkpoint.safetensors:
 	$(RESEED) train cubes $(TRAIN_$*) --out $(@D).partial
 	mv $(@D).partial $(@D)

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/reseed/reseed/bench/internal/harness"
 	"github.com/reseed/reseed/envs"
@@ -135,11 +136,14 @@ func (c *config) race(ctx context.Context, k contest) (map[*side][]lap, error) {
 // judge returns the row's cells, and an error if answers that must be identical are not.
 func (r row) judge(k contest, ours, theirs []lap) (cells []string, err error) {
 	var ourMS, theirMS, ratios []float64
-	same, all := 0, 0
+	same, all, endless := 0, 0, 0
 	for round, our := range ours {
 		their := theirs[round]
 		ourMS, theirMS, ratios = append(ourMS, 1e3*our.seconds), append(theirMS, 1e3*their.seconds), append(ratios, their.seconds/our.seconds)
 		for i := 0; r.answers != unrelated && i < len(our.answers); i++ {
+			if strings.HasPrefix(our.answers[i], unfinished) || strings.HasPrefix(their.answers[i], unfinished) {
+				endless++
+			}
 			if all++; our.answers[i] == their.answers[i] {
 				same++
 			} else if r.answers == identical {
@@ -150,6 +154,9 @@ func (r row) judge(k contest, ours, theirs []lap) (cells []string, err error) {
 	agreed := "–"
 	if all > 0 {
 		agreed = fmt.Sprintf("%d of %d", same, all)
+	}
+	if endless > 0 { // these take longer, and distort the ratio
+		agreed += fmt.Sprintf("; %d ran to the limit", endless)
 	}
 	return []string{
 		r.name, r.work, strconv.Itoa(k.threads), r.theirs.title, harness.Number(harness.Median(ourMS)), harness.Number(harness.Median(theirMS)),

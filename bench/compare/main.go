@@ -17,10 +17,10 @@ import (
 )
 
 type config struct {
-	reseed, python, peers, llamaServer string
-	runs, bundles, scratch             string
-	rounds, threads                    int
-	selected                           *regexp.Regexp
+	reseed, python, peers  string
+	runs, bundles, scratch string
+	rounds, threads        int
+	selected               *regexp.Regexp
 	// versions are those of the peers that ran.
 	versions map[string]bool
 }
@@ -30,7 +30,6 @@ func main() {
 	pflag.StringVar(&c.reseed, "reseed", "bin/reseed", "the reseed program")
 	pflag.StringVar(&c.python, "python", "build/peers/bin/python", "a Python with bench/peers/requirements.txt")
 	pflag.StringVar(&c.peers, "peers", "bench", "the folder that holds Python's package peers")
-	pflag.StringVar(&c.llamaServer, "llama-server", "llama-server", "llama.cpp's server")
 	pflag.StringVar(&c.runs, "runs", "build/bench/runs", "the folder of the runs")
 	pflag.StringVar(&c.bundles, "bundles", "build/bench/bundles", "the folder of their bundles, named RUN.fp32, RUN.int8 and RUN.plain")
 	pflag.IntVar(&c.rounds, "rounds", 5, "timed rounds")
@@ -86,9 +85,6 @@ func (c *config) printNeeds(contests []contest) {
 			}
 			if s.peer != "" {
 				fmt.Println(c.python)
-			}
-			if s.peer == llamaPeer {
-				fmt.Println(c.llamaServer)
 			}
 		}
 	}

@@ -84,7 +84,7 @@ func (p *peer) setup(c *config, s *side) object {
 		}
 	}
 	return object{
-		"peer": s.peer, "variant": s.variant, "threads": p.threads, "llama_server": c.llamaServer,
+		"peer": s.peer, "variant": s.variant, "threads": p.threads,
 		"checkpoint": c.checkpoint(s), "graph": filepath.Join(c.bundle(s), bundle.GraphFile),
 		"architecture": l.Arch, "width": l.Width, "layers": l.Layers, "heads": l.Heads, "positions": l.Positions,
 		"pretrained": l.Pretrained, "answer_limit": l.AnswerLimit, "head": l.Head, "mark": l.Mark(), "refed": l.Refed(),

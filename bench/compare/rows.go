@@ -8,10 +8,7 @@ const (
 	recurrent    = "recurrent"
 )
 
-const (
-	llamaPeer = "llama_cpp"
-	peerBatch = 16
-)
+const peerBatch = 16
 
 func allContests(threads int) []contest {
 	ours := func(run, bundle string) side { return side{run: run, bundle: bundle, open: openOurs} }
@@ -42,9 +39,9 @@ func allContests(threads int) []contest {
 		{episodes: 4, batch: 1, threads: threads, rows: []row{
 			{"text/fp32/ctranslate2", "distilgpt2 text-only, one episode, fp32", text, new(peer("CTranslate2", "ct2", wideTextOnly, "fp32")), 1.5, identical},
 			// llama.cpp keeps its cache and its GELU table in fp16.
-			{"text/fp32/llama", "the same", text, new(peer("llama.cpp F32", llamaPeer, wideTextOnly, "fp32")), 1.5, counted},
+			{"text/fp32/llama", "the same", text, new(peer("llama.cpp F32", "llama", wideTextOnly, "fp32")), 1.5, counted},
 			{"text/int8/ctranslate2", "distilgpt2 text-only, one episode, int8", text8, new(peer("CTranslate2 int8", "ct2", wideTextOnly, "int8")), 1.5, counted},
-			{"text/int8/llama", "the same", text8, new(peer("llama.cpp Q8_0", llamaPeer, wideTextOnly, "int8")), 1.5, counted},
+			{"text/int8/llama", "the same", text8, new(peer("llama.cpp Q8_0", "llama", wideTextOnly, "int8")), 1.5, counted},
 		}},
 	}
 	for _, run := range []string{tinyTwoPass, recurrent} {

@@ -1,4 +1,4 @@
-"""Serves one peer to bench/compare: a line of JSON in, a line of JSON out. The first line is a Setup."""
+"""Serves one peer to bench/compare: a line of JSON in, a line of JSON out. The first line is a Model."""
 
 import importlib
 import json

@@ -30,9 +30,13 @@ def convert(model: Model) -> None:
         norm(layer.ffn.layer_norm, f"h.{index}.ln_2")
         linear(layer.ffn.linear_0, f"h.{index}.mlp.c_fc")
         linear(layer.ffn.linear_1, f"h.{index}.mlp.c_proj")
-    norm(decoder.layer_norm, "ln_f")
-    decoder.projection.weight, decoder.projection.bias = table.copy(), np.full(len(table), -1e9, np.float32)
-    decoder.projection.bias[model.head] = 0
+    # The last norm's gain and bias move into the head, whose rows lose their mean. No argmax changes, but int8
+    # would drown the logits' differences in what they have in common.
+    head, barred = table - table[model.head].mean(0), np.full(len(table), -1e9, np.float32)
+    barred[model.head] = 0
+    decoder.layer_norm.gamma, decoder.layer_norm.beta = np.ones_like(table[0]), np.zeros_like(table[0])
+    decoder.projection.weight = head * weights["ln_f.weight"]
+    decoder.projection.bias = head @ weights["ln_f.bias"] + barred
     spec.register_vocabulary([str(token) for token in range(len(table))])
     spec.config.bos_token = spec.config.eos_token = str(model.edge)
     spec.config.unk_token = str(model.refed)

@@ -46,7 +46,6 @@ class Model:
     scratch: str
     checkpoint: str
     graph: str
-    llama_server: str
 
     architecture: str
     width: int

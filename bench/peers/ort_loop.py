@@ -13,6 +13,7 @@ class Session:
     def __init__(self, model: Model) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = model.threads
+        options.log_severity_level = 3
         self.session = onnxruntime.InferenceSession(model.graph, options, providers=["CPUExecutionProvider"])
         parts = [f"{layer}.{part}" for layer in range(model.layers) for part in ("key", "value")]
         self.present = [f"present.{part}" for part in parts]
