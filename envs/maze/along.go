@@ -24,7 +24,7 @@ const (
 func (a *attempt) along(h heading, cost float64) {
 	r := run{a, a.cast(a.from.pose, h, a.mayPush), h, cost}
 	m := a.move
-	if m.Until == ToSide || m.Until == ToClear && a.hasPit {
+	if m.Until == ToSide || m.Until == ToClear && a.hasPit && r.opening() == 0 {
 		if r.obstacle == pit || r.first(r.overPit) >= 0 || h == a.from.travelled && r.pitBehind() {
 			a.move.Until = Across
 		} else if m.Until == ToSide {
@@ -65,7 +65,7 @@ func (r run) stop(n int, cost float64) {
 	if n > r.length() || r.length() == 0 {
 		r.blocked(r.heading, r.ray)
 	} else if n > 0 {
-		to := stance{pose: r.poses[n], facing: r.heading, travelled: r.heading, loose: r.move.open()}
+		to := stance{pose: r.poses[n], facing: r.heading, travelled: r.heading, loose: r.move.walks() && r.move.open()}
 		r.offer(path{{r.heading, n}}, to, r.cost+cost)
 	}
 }
@@ -249,6 +249,9 @@ func (r run) locate() (n int, found bool) {
 	case until == "" && r.move.Direction == Back && r.from.travelled != nowhere:
 		whole := r.from.wholePath()
 		return whole[len(whole)-1].cells, true
+	case until == ToWall && r.move.Extent == Level:
+		n = r.first(func(p pose) bool { return r.narrower(p, r.from.pose) })
+		return n - 1, n > 1
 	case until == "" || until.isEnd():
 		return r.length(), true
 	case (until == ToPit || until == ToGap) && r.toPit() >= 0:
@@ -288,17 +291,21 @@ func (r run) locate() (n int, found bool) {
 // opening returns where the view to one side first grows longer, or 0.
 func (r run) opening() int {
 	for n := 1; n <= r.length(); n++ {
-		for _, side := range [...]heading{r.heading.left(), r.heading.right()} {
-			if r.sight(r.poses[n], side) > r.sight(r.poses[n-1], side) && !r.besideBlock(r.poses[n-1], side) {
-				return n
-			}
+		if r.narrower(r.poses[n-1], r.poses[n]) {
+			return n
 		}
 	}
 	return 0
 }
 
-func (r run) besideBlock(p pose, side heading) bool {
-	return r.at(p.at.moved(side, r.sight(p, side)+1), p.pushed) == block
+// narrower reports whether a wall or a pit to one side is nearer at p than anything is at q.
+func (r run) narrower(p, q pose) bool {
+	for _, side := range [...]heading{r.heading.left(), r.heading.right()} {
+		if near := r.sight(p, side); near < r.sight(q, side) && r.at(p.at.moved(side, near+1), p.pushed) != block {
+			return true
+		}
+	}
+	return false
 }
 
 func (r run) forMetres() {

@@ -218,6 +218,8 @@ func amend(before *Move, m Move) bool {
 		return true
 	case m.Direction != "" && !before.open() && before.Until != ToGoal && m.Direction.absolute() != before.Direction.absolute():
 		return false // "go east to the end and stop half way up"
+	case before.Extent == Short && m.Until == ToMiddle: // "stop before the goal, in the middle"
+		before.Extent = ""
 	case before.Extent != "":
 		return m.Until == "" // "half way, about ten metres"
 	case m.Until != "" && m.Until != before.Until && !before.directed() && !(before.walks() && before.open()):

@@ -332,7 +332,7 @@ func (a *attempt) onwards() []choice {
 		}
 	}
 	if m.Act == Go && facing != nowhere && a.sight(a.from.pose, facing) == 0 &&
-		(m.Until == "" || m.Until.isEnd() || m.Until == ToClear || m.Until == ToMiddle) {
+		(m.Until == "" || m.Until == ToEnd || m.Until == ToClear || m.Until == ToMiddle) {
 		choices = append(choices, a.eitherSide(costLikely)...)
 	}
 	return choices

@@ -81,15 +81,18 @@ func (c canvas) rectangle(b maze.Box, colour string) {
 func (c canvas) drawRegions(route []int) {
 	// Backwards, since the lowest number owns an overlap.
 	for i, region := range slices.Backward(c.m.Regions) {
-		colour := offRoute
-		if slices.Contains(route, i+1) {
-			colour = onRoute
-		}
-		c.rectangle(region.Box, colour)
+		c.rectangle(region.Box, regionColour(i+1, route))
 		c.FillPreserve()
 		c.SetHexColor("#8a93a0")
 		c.Stroke()
 	}
+}
+
+func regionColour(region int, route []int) string {
+	if slices.Contains(route, region) {
+		return onRoute
+	}
+	return offRoute
 }
 
 func (c canvas) drawObstacles(block *maze.Box) {
@@ -135,6 +138,7 @@ func (c canvas) drawWalk(walk maze.Walk) {
 		c.DrawLine(x0, y0, x1, y1)
 		c.Stroke()
 		angle := math.Atan2(y1-y0, x1-x0)
+		x1, y1 = x0+0.7*(x1-x0), y0+0.7*(y1-y0) // short of the end, where a number may stand
 		c.MoveTo(x1, y1)
 		for _, barb := range []float64{angle - 0.4, angle + 0.4} {
 			c.LineTo(x1-15*math.Cos(barb), y1-15*math.Sin(barb))
@@ -154,14 +158,18 @@ func (c canvas) drawSpot(p maze.Point, colour string) {
 }
 
 func (c canvas) drawLabels(route []int) {
-	c.SetHexColor(ink)
 	for region, box := range c.rooms {
 		label := strconv.Itoa(region)
 		if width, height := c.MeasureString(label); width < (box[2]-box[0])*c.scale && height < (box[3]-box[1])*c.scale {
 			x, y := c.pixel(box.Centre())
+			c.DrawRectangle(x-width/2-1, y-height/2, width+2, height)
+			c.SetHexColor(regionColour(region, route))
+			c.Fill()
+			c.SetHexColor(ink)
 			c.DrawStringAnchored(label, x, y, 0.5, 0.35)
 		}
 	}
+	c.SetHexColor(ink)
 	floor := c.m.World.Floor
 	left, bottom := c.pixel(maze.Point{floor[0], floor[1]})
 	right, top := c.pixel(maze.Point{floor[2], floor[3]})
