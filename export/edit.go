@@ -1,6 +1,7 @@
 package export
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -142,7 +143,14 @@ func (e *editor) floats(stem string, values []float32, dimensions ...int64) stri
 	return e.constant(stem, protos.TensorProto_FLOAT, tensorfile.Bytes(values), dimensions...)
 }
 
-// axis is a constant that names one axis.
-func (e *editor) axis(axis byte) string {
-	return e.constant("axis", protos.TensorProto_INT64, []byte{axis, 0, 0, 0, 0, 0, 0, 0}, 1)
+func (e *editor) axes(axes ...int64) string {
+	data, _ := binary.Append(nil, binary.LittleEndian, axes) // int64 always encodes
+	return e.constant("axes", protos.TensorProto_INT64, data, int64(len(axes)))
+}
+
+// floatValue declares an input or output of any shape.
+func floatValue(name string) *protos.ValueInfoProto {
+	return &protos.ValueInfoProto{Name: name, Type: &protos.TypeProto{Value: &protos.TypeProto_TensorType{
+		TensorType: &protos.TypeProto_Tensor{ElemType: int32(protos.TensorProto_FLOAT)},
+	}}}
 }

@@ -66,7 +66,7 @@ func Export(ctx context.Context, o Options) (outcome Outcome, err error) {
 	if 4*source.Card.Training.Parameters > bundle.MaxFile*9/10 {
 		return outcome, fmt.Errorf("%d parameters do not fit in one ONNX file of 2 GB", source.Card.Training.Parameters)
 	}
-	b, exact, err := build(source, o)
+	b, exact, err := build(ctx, source, o)
 	if err != nil {
 		return outcome, err
 	}
@@ -97,7 +97,7 @@ func Export(ctx context.Context, o Options) (outcome Outcome, err error) {
 }
 
 // build returns the bundle and, if that is quantised, the exact one to measure it against.
-func build(source *trained, o Options) (b, exact *bundle.Bundle, err error) {
+func build(ctx context.Context, source *trained, o Options) (b, exact *bundle.Bundle, err error) {
 	model, err := trace(source.Layout, source.weights, o.Compute)
 	if err != nil {
 		return nil, nil, err
@@ -117,7 +117,11 @@ func build(source *trained, o Options) (b, exact *bundle.Bundle, err error) {
 	if exact, err = pack(FP32); err != nil || o.Precision != Int8 {
 		return exact, nil, err
 	}
-	graph.quantize(source.Layout)
+	ranges, err := measureRanges(ctx, model, source, o.Compute)
+	if err != nil {
+		return nil, nil, err
+	}
+	graph.quantize(source.Layout, ranges)
 	b, err = pack(Int8)
 	return b, exact, err
 }

@@ -285,16 +285,6 @@ func (c *checker) usable(ctx context.Context, episodes Episodes, sizes []int) (u
 	return usable, nil
 }
 
-// guess turns the runtime's answer back into decisions, which saves the walker finding them one by one.
-func (c *checker) guess(answer string) []int32 {
-	tokens := c.Tokenizer.EncodeAnswer(answer)
-	if answer == "" || !c.Layout.Rows(tokens) || len(tokens) >= c.Layout.AnswerLimit {
-		return nil
-	}
-	decisions, _ := c.Phrases.Decisions(tokens)
-	return decisions
-}
-
 // compareAnswers holds the runtime's states and answers to those of the trails.
 func (c *checker) compareAnswers(outcomes []runtime.Outcome, trails []*trail) {
 	r := &c.report

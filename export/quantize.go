@@ -2,109 +2,158 @@ package export
 
 import (
 	"context"
-	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gomlx/compute-onnx/support/protos"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/reseed/reseed/internal/backend"
-	"github.com/reseed/reseed/internal/bundle"
 	"github.com/reseed/reseed/internal/layout"
+	"github.com/reseed/reseed/internal/onnxrt"
+	"github.com/reseed/reseed/internal/stepgraph"
 	"github.com/reseed/reseed/internal/tensorfile"
 	"github.com/reseed/reseed/models"
-	"github.com/reseed/reseed/runtime"
-	"github.com/reseed/reseed/runtime/evaluate"
 )
 
-// quantize stores the blocks' matrices in 8 bits, and has their products computed in integers.
-// Activations are scaled within each token, so batch mates never affect each other.
-func (e *editor) quantize(l *layout.Layout) {
-	matrices := map[string]bool{}
+const (
+	// weightRange keeps a pair of products within 16 bits, which x86 CPUs without VNNI would saturate.
+	weightRange     = 63
+	activationRange = 127
+	rangeEpisodes   = 16
+	// least keeps scales above zero.
+	least = 1e-6
+)
+
+// blockProducts gives, for each value that a block's matrices multiply, those matrices.
+func (e *editor) blockProducts(l *layout.Layout) (inputs []string, matrices map[string][]*protos.TensorProto) {
+	roles := map[string]bool{}
 	for _, spec := range models.Specs(l) {
-		matrices[spec.Name] = spec.Role == models.Matrix
+		roles[spec.Name] = spec.Role == models.Matrix
 	}
-	block := 128
-	for l.Width%block != 0 {
-		block /= 2
+	matrices = map[string][]*protos.TensorProto{}
+	for _, n := range e.Node {
+		if n.OpType == "MatMul" && roles[n.Input[1]] {
+			if matrices[n.Input[0]] == nil {
+				inputs = append(inputs, n.Input[0])
+			}
+			matrices[n.Input[0]] = append(matrices[n.Input[0]], e.constants[n.Input[1]])
+		}
 	}
-	e.replaceEach(func(n *node) []*node {
-		if n.OpType != "MatMul" || !matrices[n.Input[1]] {
+	return inputs, matrices
+}
+
+// measureRanges returns each channel's largest activation, for every input of the blocks' products.
+func measureRanges(ctx context.Context, model *protos.ModelProto, source *trained, o backend.Options) (map[string][]float32, error) {
+	g, l := model.Graph, source.Layout
+	e := edit(&protos.GraphProto{Name: g.Name, Node: slices.Clone(g.Node), Initializer: slices.Clone(g.Initializer), Input: g.Input, Output: slices.Clone(g.Output)})
+	e.fresh = 1 << 20 // clear of the names in use
+	w, ranges := &walker{Parts: source.Parts, scripted: true}, map[string][]float32{}
+	inputs, matrices := e.blockProducts(l)
+	var names []string
+	for _, x := range inputs {
+		size := e.op("Abs", []string{x})
+		largest := e.op("ReduceMax", []string{size.Output[0], e.axes(0, 1)}, integer("keepdims", 0))
+		e.Node, e.Output, names = append(e.Node, size, largest), append(e.Output, floatValue(largest.Output[0])), append(names, largest.Output[0])
+		channels := matrices[x][0].Dims[0]
+		ranges[x] = make([]float32, channels)
+		w.call.Extra = append(w.call.Extra, onnxrt.Tensor{Shape: []int64{channels}, Floats: make([]float32, channels)})
+	}
+	data, err := proto.Marshal(&protos.ModelProto{IrVersion: model.IrVersion, OpsetImport: model.OpsetImport, Graph: e.GraphProto})
+	if err != nil {
+		return nil, err
+	}
+	if w.graph, err = stepgraph.Open(data, l, stepgraph.Stages(l), onnxrt.Options{Library: o.Library, Threads: o.Threads}, names...); err != nil {
+		return nil, err
+	}
+	defer w.graph.Close()
+	w.inspect = func(call *stepgraph.Call, _ stepgraph.Stage) error {
+		for i, x := range inputs {
+			for channel, largest := range call.Extra[i].Floats {
+				ranges[x][channel] = max(ranges[x][channel], largest)
+			}
+		}
+		return nil
+	}
+	for episode, err := range source.validation(rangeEpisodes) {
+		if err != nil {
+			return nil, err
+		}
+		episode.Steps = episode.Steps[:min(len(episode.Steps), mostSteps)]
+		t := &trail{Episode: episode, Decisions: w.guess(episode.Answer)}
+		for _, step := range episode.Steps {
+			t.States = append(t.States, l.Codec.EncodeLabel(step.State))
+		}
+		if err := w.walk(ctx, []*trail{t}); err != nil {
+			return nil, err
+		}
+	}
+	return ranges, nil
+}
+
+// quantize stores the blocks' matrices as integers, and has their products computed in integers.
+// Each token's activations have a scale of their own, so batch mates never affect each other.
+func (e *editor) quantize(l *layout.Layout, ranges map[string][]float32) {
+	_, matrices := e.blockProducts(l)
+	step, zero := e.floats("step", []float32{1.0 / activationRange}), e.constant("zero", protos.TensorProto_UINT8, []byte{128})
+	lastAxis, floor := e.axes(2), e.floats("least", []float32{least})
+	type activations struct {
+		integers, scale string
+		smoothing       []float32
+	}
+	quantized := map[string]*activations{}
+	e.replaceEach(func(n *node) (nodes []*node) {
+		if n.OpType != "MatMul" || !slices.Contains(matrices[n.Input[0]], e.constants[n.Input[1]]) {
 			return nil
 		}
-		matrix := e.constants[n.Input[1]]
-		inputs, outputs := int(matrix.Dims[0]), int(matrix.Dims[1])
-		packed, scales := quantizeBlocks(tensorfile.Floats(matrix.RawData), inputs, outputs, block)
-		const integerArithmetic = 4
-		product := e.op("MatMulNBits", []string{
-			n.Input[0],
-			e.constant(matrix.Name, protos.TensorProto_UINT8, packed, int64(outputs), int64(inputs/block), int64(block)),
-			e.floats(matrix.Name+".scales", scales, int64(outputs), int64(inputs/block)),
-		}, integer("K", inputs), integer("N", outputs), integer("bits", 8), integer("block_size", block), integer("accuracy_level", integerArithmetic))
-		return []*node{becomes(contrib(product), n)}
+		add := func(opType string, inputs ...string) string {
+			nodes = append(nodes, e.op(opType, inputs))
+			return nodes[len(nodes)-1].Output[0]
+		}
+		x, matrix := quantized[n.Input[0]], e.constants[n.Input[1]]
+		if x == nil {
+			x = &activations{smoothing: smooth(ranges[n.Input[0]], matrices[n.Input[0]])}
+			smoothed := add("Mul", n.Input[0], e.floats("smoothing", x.smoothing, matrix.Dims[0]))
+			x.scale = add("Max", add("ReduceMax", smoothed, lastAxis), add("Neg", add("ReduceMin", smoothed, lastAxis)), floor)
+			x.integers = add("QuantizeLinear", add("Div", smoothed, x.scale), step, zero)
+			quantized[n.Input[0]] = x
+		}
+		integers, scales := quantizeColumns(tensorfile.Floats(matrix.RawData), x.smoothing)
+		product := add("MatMulIntegerToFloat", x.integers, e.constant(matrix.Name, protos.TensorProto_INT8, integers, matrix.Dims...),
+			step, e.floats(matrix.Name+".scales", scales, matrix.Dims[1]), zero)
+		contrib(nodes[len(nodes)-1])
+		return append(nodes, becomes(e.op("Mul", []string{product, x.scale}), n))
 	})
 }
 
-// quantizeBlocks transposes a matrix [inputs, outputs], and scales each block of an output's weights to ±127 around 128.
-func quantizeBlocks(matrix []float32, inputs, outputs, block int) (packed []byte, scales []float32) {
-	for output := range outputs {
-		for from := 0; from < inputs; from += block {
-			largest := 1e-20
-			for i := from; i < from+block; i++ {
-				largest = max(largest, math.Abs(float64(matrix[i*outputs+output])))
-			}
-			scales = append(scales, float32(largest/127))
-			for i := from; i < from+block; i++ {
-				packed = append(packed, byte(128+math.Round(float64(matrix[i*outputs+output])*127/largest)))
-			}
+// smooth returns the factor for each channel that shares its range evenly between activations and weights, as in
+// SmoothQuant (Xiao and others, 2023). GPT-2 has a few channels that would leave the rest almost no levels.
+func smooth(ranges []float32, matrices []*protos.TensorProto) []float32 {
+	factors := slices.Repeat([]float32{least}, len(ranges))
+	for _, matrix := range matrices {
+		for i, weight := range tensorfile.Floats(matrix.RawData) {
+			channel := i / int(matrix.Dims[1])
+			factors[channel] = max(factors[channel], weight, -weight)
 		}
 	}
-	return packed, scales
+	typical := slices.Sorted(slices.Values(ranges))[len(ranges)/2]
+	for channel, largest := range ranges { // a channel that was quiet in the sample may not always be
+		factors[channel] = float32(math.Sqrt(float64(factors[channel] / max(largest, typical/2, least))))
+	}
+	return factors
 }
 
-// A Loss is the accuracy that quantising costs on the run's validation episodes.
-type Loss struct {
-	Episodes int
-	// Points is the largest drop in answer, state or step accuracy, in percentage points.
-	Points float64
-}
-
-const (
-	maxLostPoints = 0.5
-	// wideSample bounds the episodes that a pretrained network is measured on.
-	wideSample = 400
-)
-
-func measureLoss(ctx context.Context, source *trained, exact *bundle.Bundle, quantised *runtime.Model, o backend.Options) (*Loss, error) {
-	folder, err := inMemory(exact)
-	if err != nil {
-		return nil, err
+// quantizeColumns undoes the smoothing in a matrix's rows, and gives each column its own scale.
+func quantizeColumns(matrix, smoothing []float32) (integers []byte, scales []float32) {
+	columns := len(matrix) / len(smoothing)
+	scales = slices.Repeat([]float32{least * least}, columns)
+	for i := range matrix {
+		matrix[i] /= smoothing[i/columns]
+		scales[i%columns] = max(scales[i%columns], matrix[i]/weightRange, -matrix[i]/weightRange)
 	}
-	model, err := runtime.Open(folder, runtimeOptions(o)...)
-	if err != nil {
-		return nil, err
+	integers = make([]byte, len(matrix))
+	for i, weight := range matrix {
+		integers[i] = byte(int8(math.Round(float64(weight / scales[i%columns]))))
 	}
-	defer model.Close()
-	count := math.MaxInt
-	if source.Layout.Pretrained {
-		count = wideSample
-	}
-	before, err := evaluate.Run(ctx, model, source.validation(count))
-	if err != nil {
-		return nil, err
-	}
-	after, err := evaluate.Run(ctx, quantised, source.validation(count))
-	if err != nil {
-		return nil, err
-	}
-	loss := &Loss{Episodes: before.Count, Points: math.Inf(-1)}
-	for _, pair := range [][2]*float64{{before.Answer, after.Answer}, {before.State, after.State}, {before.Step, after.Step}} {
-		if pair[0] != nil && pair[1] != nil {
-			loss.Points = max(loss.Points, 100*(*pair[0]-*pair[1]))
-		}
-	}
-	if loss.Points > maxLostPoints+1e-9 {
-		return loss, fmt.Errorf("no bundle was written: int8 loses %.2f points of accuracy on %d validation episodes, and %.1f is allowed; export fp32, or train for longer",
-			loss.Points, loss.Episodes, maxLostPoints)
-	}
-	return loss, nil
+	return integers, scales
 }

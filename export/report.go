@@ -6,7 +6,8 @@ import (
 	"slices"
 )
 
-// tolerances are the largest difference allowed in a stage, relative to its largest value.
+// tolerances are the difference allowed in a stage. For fp32 that is the largest, relative to the largest value.
+// Rounding to int8 has rare large errors, so there it is the root mean square, relative to the values' own.
 var tolerances = map[string]float64{FP32: 1e-4, Int8: 0.15}
 
 // A Report compares a bundle with the trained model, stage by stage.
@@ -27,7 +28,7 @@ type Report struct {
 	Ties int `json:"ties"`
 }
 
-// A StageReport is a stage's largest difference, relative to its largest value.
+// A StageReport is a stage's largest difference in any call, as the tolerance measures it.
 // For the answers it is the share that differ.
 type StageReport struct {
 	Stage      string  `json:"stage"`
@@ -66,11 +67,15 @@ func (r *Report) compare(stage string, got, want []float32) {
 		r.fail(stage, "it has %d values where the trained model has %d", len(got), len(want))
 		return
 	}
-	largest := 0.0
+	largest, errorSquares, squares := 0.0, 0.0, float64(len(want)+1)*1e-2
 	for i := range got {
-		largest = max(largest, math.Abs(float64(got[i]-want[i])))
+		gap := float64(got[i] - want[i])
+		largest, errorSquares, squares = max(largest, math.Abs(gap)), errorSquares+gap*gap, squares+float64(want[i]*want[i])
 	}
-	if largest /= magnitude(want); math.IsNaN(largest) || math.IsInf(largest, 0) {
+	if largest /= magnitude(want); r.Precision == Int8 {
+		largest = math.Sqrt(errorSquares / squares)
+	}
+	if math.IsNaN(largest) || math.IsInf(largest, 0) {
 		r.fail(stage, "it has a value that is not a number")
 		return
 	}

@@ -91,7 +91,7 @@ func (e *editor) fuseAttention(heads int) int {
 			return nil
 		}
 		if biases[mask] == "" {
-			nodes = append(nodes, e.op("Unsqueeze", []string{mask, e.axis(1)}))
+			nodes = append(nodes, e.op("Unsqueeze", []string{mask, e.axes(1)}))
 			biases[mask] = nodes[0].Output[0]
 		}
 		attention := e.op("MultiHeadAttention", []string{queries, keys, values, "", "", biases[mask]}, integer("num_heads", heads))

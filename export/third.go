@@ -36,15 +36,10 @@ func newThirdReader(graph []byte, l *layout.Layout) (r thirdReader, err error) {
 
 // run computes the part of the graph between two of its values, which map rows of one width to another.
 func (r thirdReader) run(from, to string, values []float32, width, outputs int) (result []float32, err error) {
-	matrix := func(name string) []*protos.ValueInfoProto {
-		return []*protos.ValueInfoProto{{Name: name, Type: &protos.TypeProto{Value: &protos.TypeProto_TensorType{
-			TensorType: &protos.TypeProto_Tensor{ElemType: int32(protos.TensorProto_FLOAT)},
-		}}}}
-	}
 	whole := r.model.Graph
 	part := edit(&protos.GraphProto{
 		Node:        slices.DeleteFunc(slices.Clone(whole.Node), func(n *node) bool { return slices.Contains(n.Output, from) }),
-		Initializer: whole.Initializer, Input: matrix(from), Output: matrix(to),
+		Initializer: whole.Initializer, Input: []*protos.ValueInfoProto{floatValue(from)}, Output: []*protos.ValueInfoProto{floatValue(to)},
 	})
 	part.prune()
 	data, err := proto.Marshal(&protos.ModelProto{IrVersion: r.model.IrVersion, Graph: part.GraphProto})

@@ -41,7 +41,10 @@ func (w *walker) walk(ctx context.Context, trails []*trail) (err error) {
 	for _, t := range trails {
 		t.texts, t.before = nil, nil
 		for _, step := range t.Episode.Steps {
-			tokens, _ := w.Tokens(w.Card.Text.Canonical(step.Text))
+			tokens, known := w.Tokens(w.Card.Text.Canonical(step.Text))
+			if !known {
+				clear(tokens) // any rows will do for measuring ranges, and parity takes only texts that are known
+			}
 			t.texts = append(t.texts, tokens)
 		}
 		if !w.scripted {
@@ -230,6 +233,16 @@ func (w *walker) correct(t *trail, row, fed int) bool {
 		}
 	}
 	return true
+}
+
+// guess turns an answer back into decisions, which saves finding them one by one.
+func (w *walker) guess(answer string) []int32 {
+	tokens := w.Tokenizer.EncodeAnswer(answer)
+	if answer == "" || !w.Layout.Rows(tokens) || len(tokens) >= w.Layout.AnswerLimit {
+		return nil
+	}
+	decisions, _ := w.Phrases.Decisions(tokens)
+	return decisions
 }
 
 // expand adds the fixed wording to some decisions.

@@ -71,9 +71,9 @@ type Graph struct {
 	stages  []Stage
 }
 
-// Open loads a graph, of which calls will fetch the given stages.
-func Open(graph []byte, l *layout.Layout, stages []Stage, options onnxrt.Options) (*Graph, error) {
-	session, err := onnxrt.Open(graph, Inputs(l), Outputs(l, stages), options)
+// Open loads a graph, of which calls will fetch the given stages, and any extra outputs.
+func Open(graph []byte, l *layout.Layout, stages []Stage, options onnxrt.Options, extra ...string) (*Graph, error) {
+	session, err := onnxrt.Open(graph, Inputs(l), append(Outputs(l, stages), extra...), options)
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +95,8 @@ type Call struct {
 	Results Results
 	// Present is the new tokens' keys and values, [rows, length, width].
 	Present [][]float32
+	// Extra is the caller's room for the extra outputs that Open was given.
+	Extra []onnxrt.Tensor
 
 	inputs, outputs []onnxrt.Tensor
 	shapes          []int64
@@ -140,5 +142,5 @@ func (g *Graph) Run(ctx context.Context, c *Call) error {
 		c.inputs = append(c.inputs, onnxrt.Tensor{Shape: past, Floats: cached})
 		c.outputs = append(c.outputs, onnxrt.Tensor{Shape: present, Floats: c.Present[i]})
 	}
-	return g.session.Run(ctx, c.inputs, c.outputs)
+	return g.session.Run(ctx, c.inputs, append(c.outputs, c.Extra...))
 }
