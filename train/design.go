@@ -142,7 +142,7 @@ func (n *design) chooseNetwork() (*layout.Layout, error) {
 
 	if n.History != nil {
 		network.History = *n.History
-	} else {
+	} else if n.World == "" { // in the built-in worlds, the state says everything
 		network.History = chooseHistory(n.train, func(text string) key { return textKey(n.steps[text]) }, n.closed())
 	}
 	network.FirstState = len(n.answers) > 0 && needsFirstState(n.train)

@@ -63,25 +63,25 @@ type recall struct {
 	tests, surprises int
 }
 
-func (r *recall) add(context, leftOut, outcome key) (tested, surprised bool) {
+func (r *recall) add(context, leftOut, outcome key) {
 	first, seen := r.first[context]
 	if !seen {
 		r.first[context] = [2]key{leftOut, outcome}
 	}
 	if !seen || first[0] == leftOut {
-		return false, false
+		return
 	}
 	r.tests++
 	if first[1] != outcome {
 		r.surprises++
 	}
-	return true, first[1] != outcome
 }
 
 const (
 	// enoughTests is how many unsurprising repeats show that a context suffices.
-	enoughTests   = 300
-	deepestChosen = 4
+	enoughTests       = 300
+	enoughForSentence = 10
+	deepestChosen     = 4
 	// historySample bounds the episodes that the choice looks at.
 	historySample = 50_000
 )
@@ -99,9 +99,9 @@ func chooseHistory(set *envs.Dataset, sentence func(text string) key, closed boo
 	}
 	helpful, lowest := 0, 1.0
 	for history := range most + 1 {
-		tests, share := surprises(episodes, sentence, history)
+		tested, share := surprises(episodes, sentence, history)
 		switch {
-		case share == 0 && tests >= enoughTests:
+		case share == 0 && tested:
 			return history
 		case share == 0:
 			return min(max(history, 1), most)
@@ -113,10 +113,11 @@ func chooseHistory(set *envs.Dataset, sentence func(text string) key, closed boo
 }
 
 // surprises validates a lookup table with the given history. The share counts only sentences that surprise
-// often, so that a few wrong labels do not ask for history.
-func surprises(episodes []envs.Coded, sentenceOf func(text string) key, history int) (tests int, share float64) {
+// often, so that a few wrong labels do not ask for history. Tested says that nearly every sentence had its tests.
+func surprises(episodes []envs.Coded, sentenceOf func(text string) key, history int) (tested bool, share float64) {
 	table := recall{first: map[key][2]key{}}
-	bySentence := map[key][2]int{}
+	type counts struct{ steps, tests, surprises int }
+	bySentence := map[key]*counts{}
 	var steps []key
 	for e := range episodes {
 		episode := &episodes[e]
@@ -131,25 +132,27 @@ func surprises(episodes []envs.Coded, sentenceOf func(text string) key, history 
 			for _, k := range steps[i-history:] {
 				context = context.with(k)
 			}
-			if tested, surprised := table.add(context, steps[i-history-1], stateKey(step.State)); tested {
-				counts := bySentence[sentence]
-				if counts[0]++; surprised {
-					counts[1]++
-				}
-				bySentence[sentence] = counts
+			if bySentence[sentence] == nil {
+				bySentence[sentence] = &counts{}
 			}
+			c, tests, surprises := bySentence[sentence], table.tests, table.surprises
+			table.add(context, steps[i-history-1], stateKey(step.State))
+			c.steps, c.tests, c.surprises = c.steps+1, c.tests+table.tests-tests, c.surprises+table.surprises-surprises
 		}
 	}
-	systematic := 0
-	for _, counts := range bySentence {
-		if 5*counts[1] >= counts[0] {
-			systematic += counts[1]
+	all, untested, systematic := 0, 0, 0
+	for _, c := range bySentence {
+		if all += c.steps; c.tests < enoughForSentence {
+			untested += c.steps
+		}
+		if 5*c.surprises >= c.tests {
+			systematic += c.surprises
 		}
 	}
-	if systematic < 3 {
-		return table.tests, 0
+	if systematic >= 3 {
+		share = float64(systematic) / float64(table.tests)
 	}
-	return table.tests, float64(systematic) / float64(table.tests)
+	return all > 0 && 1000*untested <= all, share
 }
 
 // needsFirstState reports whether answers may depend on more than the last state.

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -45,8 +46,15 @@ func TestHistoryFollowsTheData(t *testing.T) {
 		episode func(*rand.Rand) envs.Episode
 		want    int
 	}{
-		"cubes":        {func(r *rand.Rand) envs.Episode { return must(cubes.Episode(r, 5)) }, 0},
-		"its":          {func(r *rand.Rand) envs.Episode { return greenhouse.Episode(r, 7) }, 1},
+		"cubes": {func(r *rand.Rand) envs.Episode { return must(cubes.Episode(r, 5)) }, 0},
+		"its":   {func(r *rand.Rand) envs.Episode { return greenhouse.Episode(r, 7) }, 1},
+		"states that never repeat": {func(r *rand.Rand) envs.Episode {
+			e, serial := greenhouse.Episode(r, 7), envs.State{"a": {"n": r.IntN(900)}, "b": {"n": r.IntN(900)}}
+			for _, step := range e.Steps {
+				maps.Copy(step.State, serial)
+			}
+			return e
+		}, 1},
 		"wrong labels": {echo(0, 0.02), 0},
 		"three back":   {echo(3, 0), 2}, // the state before each earlier step is seen too
 	} {

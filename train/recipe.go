@@ -38,7 +38,8 @@ func (s *Settings) recipe(network *layout.Config, closed bool) recipe {
 	case network.Pretrained:
 		r = recipe{batch: 8, rate: 1.5e-4, warmup: 20, beta2: 0.98, weightDecay: 0.01}
 	case network.Arch == layout.Recurrent && closed:
-		r.batch = 256
+		// The gentler rate and the dropout are for states that are rare in short episodes and common in long ones.
+		r.batch, r.rate, r.weightDecay, r.dropout = 256, 2e-3, 0.02, 0.05
 	case network.Arch == layout.Recurrent:
 		r.batch = 128
 	}

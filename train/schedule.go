@@ -28,6 +28,8 @@ type progress struct {
 	DescentTo   int    `json:"descent_to"`
 	Reason      Ending `json:"reason"`
 	Ended       Ending `json:"ended"`
+	// ErrorsLeft is the error rate at the end of the descent before this one.
+	ErrorsLeft float64 `json:"errors_left"`
 
 	NextValidation int `json:"next_validation"`
 	// Best is the report of the weights that export takes, from BestStep.
@@ -55,8 +57,12 @@ const (
 	// afterConverged is the descent's length as a share of the steps before it. It clears up the errors
 	// that are too rare for validation to show.
 	afterConverged = 1.0
-	afterStalled   = 0.3
-	minDescent     = 200
+	// nearlyConverged is the error rate that starts that descent. At the full rate, noise keeps it above zero.
+	nearlyConverged = 0.004
+	// It waits until every example has had a few turns, since validation has few of the rare ones.
+	minEpochs, longestWait = 4, 2000
+	afterStalled           = 0.3
+	minDescent             = 400
 	// patienceEpochs is the paper's; small data has epochs of a few steps, hence the floor.
 	patienceEpochs = 5
 	minPatience    = 1500
@@ -119,13 +125,23 @@ func (t *trainer) review(report *Report) (best bool) {
 		}
 	}
 	switch {
+	case t.Reason == Converged && t.Step >= t.DescentTo && t.worthAnotherDescent(report):
+		t.ErrorsLeft = report.errorRate()
+		descend(Converged, afterConverged)
 	case t.DescentTo > 0:
-	case report.errorRate() == 0 && t.Preset == "":
+	case report.errorRate() <= nearlyConverged && t.Preset == "" && t.Step >= min(minEpochs*epoch, longestWait):
 		descend(Converged, afterConverged)
 	case t.Step-t.Improved >= patience && t.Step > t.recipe.warmup:
 		descend(Stalled, afterStalled)
 	}
 	return best
+}
+
+// worthAnotherDescent holds while descents leave errors, each halves them, and there is time for one more.
+func (t *trainer) worthAnotherDescent(report *Report) bool {
+	left := report.errorRate()
+	return left > 0 && (t.ErrorsLeft == 0 || left <= t.ErrorsLeft/2) &&
+		(t.Minutes == 0 || t.timeLeft(time.Now()).Minutes() > t.Minutes/3)
 }
 
 // ending says whether the step just made was the last.

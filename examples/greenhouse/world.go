@@ -10,13 +10,15 @@ import (
 )
 
 var (
-	plants = []string{"basil", "fern", "orchid", "tomato"}
-	places = []string{"bench", "shelf", "window"}
+	plants  = []string{"basil", "fern", "orchid", "tomato"}
+	places  = []string{"bench", "shelf", "window"}
+	wetness = []string{"dry", "damp", "wet"}
+	cover   = map[bool]string{true: "covered", false: "bare"}
 )
 
 type plant struct {
 	place   string
-	water   int // 0 to 3
+	water   int // an index of wetness
 	covered bool
 }
 
@@ -32,8 +34,9 @@ func Episode(random *rand.Rand, actions int) envs.Episode {
 	w := world{topic: -1}
 	var placed []string
 	for i := range w.plants {
-		w.plants[i].place = places[random.IntN(len(places))]
-		placed = append(placed, fmt.Sprintf("the %s is at the %s", plants[i], w.plants[i].place))
+		p := plant{places[random.IntN(len(places))], random.IntN(len(wetness)), random.IntN(2) == 0}
+		w.plants[i] = p
+		placed = append(placed, fmt.Sprintf("the %s %s is %s at the %s", wetness[p.water], plants[i], cover[p.covered], p.place))
 	}
 	opening := "At dawn " + strings.Join(placed[:3], ", ") + " and " + placed[3] + "."
 	episode := envs.Episode{Steps: []envs.Step{{Text: opening, State: w.state()}}}
@@ -52,7 +55,7 @@ func (w *world) act(random *rand.Rand) string {
 	switch action := random.IntN(9); {
 	case action < 2: // water reaches a plant only from a full can, and not through a cover
 		if w.canFull && !p.covered {
-			p.water, w.canFull = 3, false
+			p.water, w.canFull = 2, false
 		}
 		return fmt.Sprintf("The robot tries to water the %s.", plants[i])
 	case action < 4:

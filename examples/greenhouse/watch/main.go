@@ -26,7 +26,8 @@ func main() {
 
 	ctx := context.Background()
 	for _, text := range []string{
-		"At dawn the basil is at the window, the fern is at the shelf, the orchid is at the bench and the tomato is at the window.",
+		"At dawn the dry basil is bare at the window, the wet fern is bare at the shelf, " +
+			"the damp orchid is covered at the bench and the damp tomato is bare at the window.",
 		"The robot fills the can.",
 		"The robot tries to water the basil.",
 		"The sun shines through the window.",
