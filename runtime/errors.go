@@ -20,7 +20,8 @@ var (
 	ErrUnsupported     = errors.New("the model cannot do that")
 	ErrNotANumber      = errors.New("the network's output is not a number")
 
-	ErrClosed = onnxrt.ErrClosed
+	ErrClosed      = onnxrt.ErrClosed
+	ErrOutOfMemory = onnxrt.ErrOutOfMemory
 	// ErrDamaged and ErrNewer are about a bundle or a saved session.
 	ErrDamaged = bundle.ErrDamaged
 	ErrNewer   = bundle.ErrNewer
@@ -32,7 +33,7 @@ var codes = []struct {
 }{
 	{ErrEmpty, "empty"}, {ErrOutsideLanguage, "outside_language"}, {ErrTooLong, "too_long"}, {envs.ErrTooLong, "too_long"},
 	{ErrAnswerTooLong, "answer_too_long"}, {ErrBadState, "bad_state"}, {ErrUnsupported, "unsupported"},
-	{ErrNotANumber, "not_a_number"}, {ErrClosed, "closed"}, {ErrDamaged, "damaged"}, {ErrNewer, "newer"},
+	{ErrNotANumber, "not_a_number"}, {ErrClosed, "closed"}, {ErrOutOfMemory, "out_of_memory"}, {ErrDamaged, "damaged"}, {ErrNewer, "newer"},
 	{context.Canceled, "cancelled"}, {context.DeadlineExceeded, "cancelled"},
 }
 

@@ -2,6 +2,8 @@ package runtime
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/reseed/reseed/internal/layout"
@@ -68,7 +70,11 @@ func (n *lane) begin(caches []cache, length, reads int) {
 
 func (n *lane) run(ctx context.Context) error {
 	defer func() { n.call.Cache = nil }()
-	return n.graph.Run(ctx, &n.call)
+	err := n.graph.Run(ctx, &n.call)
+	if errors.Is(err, ErrOutOfMemory) {
+		return fmt.Errorf("%w; try a batch size of %d (--batch, or WithBatchSize)", err, max(n.call.Rows/2, 1))
+	}
+	return err
 }
 
 // extend returns a cache with the first tokens of one of the call's rows added, and room for spare more.

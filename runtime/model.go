@@ -6,8 +6,10 @@ package runtime
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	goruntime "runtime"
 	"slices"
 	"sync"
@@ -25,6 +27,7 @@ type Model struct {
 	layout *layout.Layout
 	info   Info
 	graph  *stepgraph.Graph
+	batch  int
 
 	// lanes admits as many calls at once as the threads allow.
 	lanes chan *lane
@@ -43,6 +46,7 @@ type Option func(*options)
 type options struct {
 	onnxrt.Options
 	unchecked bool
+	batch     int
 }
 
 // WithDevice computes on "cpu", the default, or "cuda". If CUDA cannot be loaded, Open fails.
@@ -50,6 +54,9 @@ func WithDevice(device string) Option { return func(o *options) { o.Device = dev
 
 // WithThreads bounds the cores that all calls of the model use together. The default is GOMAXPROCS.
 func WithThreads(threads int) Option { return func(o *options) { o.Threads = threads } }
+
+// WithBatchSize bounds the episodes in one call of the graph, to save memory. The default suits the device.
+func WithBatchSize(episodes int) Option { return func(o *options) { o.batch = episodes } }
 
 // WithLibrary names the ONNX Runtime library, in place of the one that "reseed setup" installed.
 func WithLibrary(path string) Option { return func(o *options) { o.Library = path } }
@@ -66,8 +73,8 @@ func Open(folder fs.FS, opts ...Option) (*Model, error) {
 	for _, apply := range opts {
 		apply(&o)
 	}
-	if o.Threads < 0 {
-		return nil, fmt.Errorf("cannot run on %d threads", o.Threads)
+	if o.Threads < 0 || o.batch < 0 {
+		return nil, errors.New("threads and batch size cannot be negative")
 	}
 	o.Device, o.Threads = cmp.Or(o.Device, "cpu"), cmp.Or(o.Threads, goruntime.GOMAXPROCS(0))
 	b, err := bundle.Read(folder)
@@ -92,7 +99,7 @@ func Open(folder fs.FS, opts ...Option) (*Model, error) {
 		layout.TwoPass:   {stepgraph.Latents, stepgraph.Fields, stepgraph.Logits},
 		layout.TextOnly:  {stepgraph.Logits},
 	}[l.Arch]
-	m := &Model{parts: parts, layout: l, info: describe(&b.Manifest, o.Device), lanes: make(chan *lane, lanes)}
+	m := &Model{parts: parts, layout: l, info: describe(&b.Manifest, o.Device), batch: cmp.Or(o.batch, math.MaxInt), lanes: make(chan *lane, lanes)}
 	if m.graph, err = stepgraph.Open(b.Contents[bundle.GraphFile], l, stages, o.Options); err != nil {
 		return nil, err
 	}

@@ -113,7 +113,7 @@ func (m *Model) batches(outcomes []Outcome, lanes int) (batches [][]*Outcome) {
 		if m.layout.Arch == layout.Recurrent {
 			tokens = m.layout.StateRows + 3
 		}
-		batch := make([]*Outcome, min(max(budget/tokens, 1), share, len(waiting)))
+		batch := make([]*Outcome, min(max(budget/tokens, 1), share, m.batch, len(waiting)))
 		for i := range batch {
 			batch[i] = waiting[i].Outcome
 		}

@@ -11,7 +11,7 @@ import (
 // computeFlags are shared by the commands that compute.
 type computeFlags struct {
 	device, library, xlaPlugin string
-	threads                    int
+	threads, batch             int
 }
 
 func addComputeFlags(flags *pflag.FlagSet) *computeFlags {

@@ -43,7 +43,7 @@ func bindExport(flags *pflag.FlagSet) action {
 			return err
 		}
 		if loss := outcome.Loss; loss != nil {
-			fmt.Fprintf(os.Stderr, "int8 loses %.2f points of accuracy on %d validation episodes.\n", max(loss.Points, 0), loss.Episodes)
+			fmt.Fprintf(os.Stderr, "int8 loses %.2f points of accuracy on %d validation episodes.\n", loss.Points, loss.Episodes)
 		}
 		_, err = fmt.Printf("Wrote %s.\n", o.Out)
 		return err

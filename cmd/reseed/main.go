@@ -65,6 +65,9 @@ func dispatch(args []string) int {
 	if err == nil {
 		return 0
 	}
+	if err == context.Canceled { // bare, so no command has put it in its own words
+		err = errors.New("interrupted")
+	}
 	fmt.Fprintf(os.Stderr, "reseed %s: %v\n", c.name, err)
 	if errors.As(err, new(usageError)) {
 		fmt.Fprintf(os.Stderr, "usage: reseed %s %s (see reseed %[1]s --help)\n", c.name, c.arguments)

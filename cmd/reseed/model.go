@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/spf13/pflag"
+
 	"github.com/reseed/reseed/internal/bundle"
 	"github.com/reseed/reseed/internal/run"
 	"github.com/reseed/reseed/internal/suggest"
@@ -36,6 +38,13 @@ func findModel(name string) (fs.FS, error) {
 	return os.DirFS(name), nil
 }
 
+// addModelFlags are the flags of the commands that run many episodes through a bundle.
+func addModelFlags(flags *pflag.FlagSet) *computeFlags {
+	c := addComputeFlags(flags)
+	flags.IntVar(&c.batch, "batch", 0, "at most `N` episodes in one call of the graph (default: to suit the device)")
+	return c
+}
+
 // openModel checks the flags and opens a MODEL argument.
 func (c *computeFlags) openModel(name string) (*runtime.Model, error) {
 	if err := c.check(); err != nil {
@@ -53,5 +62,5 @@ func (c *computeFlags) openModel(name string) (*runtime.Model, error) {
 }
 
 func (c *computeFlags) runtimeOptions() []runtime.Option {
-	return []runtime.Option{runtime.WithDevice(c.device), runtime.WithThreads(c.threads), runtime.WithLibrary(c.library)}
+	return []runtime.Option{runtime.WithDevice(c.device), runtime.WithThreads(c.threads), runtime.WithLibrary(c.library), runtime.WithBatchSize(c.batch)}
 }

@@ -39,7 +39,7 @@ func bindPredict(flags *pflag.FlagSet) action {
 	path := flags.String("input", "", "`FILE` of episodes, or of one prompt a line; - for standard input")
 	flags.BoolVar(&p.json, "json", false, "print one line of JSON for each input")
 	flags.BoolVar(&p.trace, "trace", false, "show the state after each step")
-	compute := addComputeFlags(flags)
+	compute := addModelFlags(flags)
 	return func(ctx context.Context, args []string) error {
 		switch {
 		case len(args) == 0:

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -89,6 +91,7 @@ func bindTrain(flags *pflag.FlagSet) action {
 			}
 		}
 		o.Compute = compute.backendOptions()
+		signal.Ignore(syscall.SIGPIPE) // hours of training must not end because the reader of its log did
 		display := newTrainingDisplay()
 		o.Note, o.Watch = display.note, display.watch
 		outcome, err := train.Train(ctx, o)

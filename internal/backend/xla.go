@@ -60,7 +60,7 @@ func openXLA(o Options, cuda bool) (compute.Backend, error) {
 	if !cuda {
 		options["cpu_device_count"] = int64(1) // by default there are four, with at least a thread each
 	}
-	b, err := xla.NewWithOptions(plugin+",tf32=false", options)
+	b, err := xla.NewWithOptions(plugin+",tf32=false,preallocate=false", options)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start XLA: %w", err)
 	}
