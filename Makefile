@@ -6,7 +6,7 @@ RESEED := bin/reseed
 VENV := build/venv
 DEMO := build/demo
 
-.PHONY: build setup demo test race lint models clean
+.PHONY: build setup demo test test-tools race lint clean
 
 build:
 	go build -o $(RESEED) ./cmd/reseed
@@ -28,8 +28,21 @@ $(VENV)/ready: Makefile
 	$(VENV)/bin/pip install --quiet onnxruntime==1.30.0 numpy ruff mypy
 	touch $@
 
-test: setup $(VENV)/ready
-	go test ./...
+# XLA's plugin for the CPU lets the tests take the path that a GPU trains on. It exists for one platform.
+ifeq ($(shell uname -sm),Linux x86_64)
+XLA := build/xla/xla_plugins/xla_cpu_pjrt/xla_cpu_pjrt.so
+$(XLA): | $(VENV)/ready
+	$(VENV)/bin/pip install --quiet --no-deps --target build/xla xla-cpu-pjrt==0.0.1
+endif
+
+# A real browser and a real LLM server.
+test-tools:
+	.ci/embed
+	.ci/llm
+
+test: setup test-tools $(VENV)/ready $(XLA)
+	RESEED_TEST_XLA_PLUGIN=$(abspath $(XLA)) go test -timeout 20m ./...
+	$(if $(XLA),RESEED_XLA_PLUGIN=$(abspath $(XLA)) go test -tags xla -run XLA ./internal/backend)
 
 race: setup
 	go test -race -run 'Concurren|Close|Fork|Stream' ./runtime ./internal/onnxrt
