@@ -56,7 +56,7 @@ func bindEval(flags *pflag.FlagSet) action {
 	flags.StringVar(&e.data, "data", "", "`FILE` of labelled episodes (default: the world's test splits)")
 	flags.BoolVar(&e.json, "json", false, "print JSON")
 	flags.Var(&e.shard, "shard", "score only every Nth episode, from the Ith, and print JSON for reseed report to merge")
-	e.compute, e.llm = addComputeFlags(flags), addLLMFlags(flags)
+	e.compute, e.llm = addModelFlags(flags), addLLMFlags(flags)
 	flags.StringVar(&e.examples, "examples", "", "with --llm, a `FILE` whose first ten episodes it is shown (default: the WORLD's)")
 	flags.IntVar(&e.tests, "tests", incontext.PaperProblems, "with --llm, episodes from each of the WORLD's five test splits")
 	flags.Uint64Var(&e.seed, "seed", 1, "with --llm, seed of the WORLD's examples and tests")

@@ -18,6 +18,7 @@ func init() {
 		examples: []string{
 			"reseed sweep --list",
 			"reseed sweep main table3 --worlds abcds --out sweeps/small",
+			"reseed sweep granularity mismatch --llm http://127.0.0.1:8080/v1 --out sweeps/maze",
 			"reseed sweep runs.jsonl --shard 1/4 --out sweeps/mine",
 			"reseed sweep table1 --preset paper --device cuda --slurm --sbatch=--time=24:00:00 --out sweeps/paper",
 		},
@@ -37,16 +38,20 @@ type sweeping struct {
 }
 
 func bindSweep(flags *pflag.FlagSet) action {
-	s := &sweeping{flags: flags}
+	s := &sweeping{flags: flags, budget: experiment.Budget{FindModel: findModel}}
 	flags.StringVar(&s.out, "out", "", "the sweep's folder, `DIR`")
 	flags.BoolVar(&s.list, "list", false, "only list the runs; without an EXPERIMENT, list the experiments")
 	flags.StringVar(&s.budget.Preset, "preset", experiment.Small, "small, or paper for the paper's size")
-	flags.StringSliceVar(&s.budget.Worlds, "worlds", nil, "any of "+strings.Join(experiment.PaperWorlds, ", ")+" (default: all)")
+	flags.StringSliceVar(&s.budget.Worlds, "worlds", nil, "only these worlds, such as abcds,cubes or ant-maze (default: all)")
 	flags.IntVar(&s.budget.Seeds, "seeds", 0, "the first `N` of the paper's five seeds (default: 1, or 5 for paper)")
 	flags.StringVar(&s.budget.Backbone, "backbone", "", "as for train (default: tiny, or gpt2 for paper)")
 	flags.IntVar(&s.budget.Steps, "steps", 0, "updates in a run (default: 1500, or until converged for paper)")
 	flags.IntVar(&s.budget.Episodes, "episodes", 0, "training episodes (default: 65536, or 262144 for paper)")
 	flags.IntVar(&s.budget.Tests, "tests", 0, "test episodes of each length (default: 400, 2000 for paper, 20 for an LLM)")
+	flags.StringSliceVar(&s.budget.Translators, "translators", nil, "any of shortest, grounded and llm (default: all, but llm only with --llm)")
+	flags.StringVar(&s.budget.Partitions, "partitions", "", "`FOLDER` with ant-maze-I.csv to ant-fall-IV.csv (default: the demos)")
+	flags.StringVar(&s.budget.Model, "model", "maze", "the grounded translator's `MODEL`")
+	flags.IntVar(&s.budget.Queries, "queries", 0, "times that an LLM translates each instruction (default: 1, or 10 for paper)")
 	flags.Var(&s.shard, "shard", "do only the Ith of N shares of the runs")
 	flags.BoolVar(&s.submit, "slurm", false, "submit the shards as a Slurm job array")
 	flags.IntVar(&s.slurm.Jobs, "jobs", 0, "with --slurm, the number of shards (default: one for each run)")
@@ -80,7 +85,9 @@ func (s *sweeping) run(ctx context.Context, args []string) error {
 
 	display := newTrainingDisplay()
 	defer display.close()
-	sweep := experiment.Sweep{Folder: experiment.Folder(s.out), Compute: s.compute.backendOptions(), Note: display.note, Watch: display.watch}
+	sweep := experiment.Sweep{
+		Folder: experiment.Folder(s.out), Compute: s.compute.backendOptions(), FindModel: findModel, Note: display.note, Watch: display.watch,
+	}
 	if sweep.LLM, err = s.llm.options(); err != nil {
 		return err
 	}
@@ -107,7 +114,7 @@ func (s *sweeping) check(args []string) error {
 	case !s.submit && (s.slurm.Jobs != 0 || s.slurm.Sbatch != nil):
 		return usagef("--jobs and --sbatch go with --slurm")
 	}
-	for _, name := range []string{"seeds", "steps", "episodes", "tests", "jobs"} {
+	for _, name := range []string{"seeds", "steps", "episodes", "tests", "queries", "jobs"} {
 		if value, _ := s.flags.GetInt(name); value < 1 && s.flags.Changed(name) {
 			return usagef("--%s must be at least 1, not %d", name, value)
 		}

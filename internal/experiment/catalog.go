@@ -14,13 +14,13 @@ type Experiment struct {
 	Rows        []Row
 }
 
-// A Row is one variant of the model.
+// A Row is one variant of the model, an LLM or a translator.
 type Row struct {
 	Name string
 	// Paper is the published exact match at 6 to 10 actions, in percent, for each of PaperWorlds.
 	Paper []Figure
-	// settings are those that differ from the budget's. A row without an architecture is the user's LLM,
-	// or, if it has figures, one that only the paper ran.
+	// settings are those that differ from the budget's. A row without an architecture trains nothing,
+	// and if it has figures, only the paper ran it.
 	settings train.Settings
 }
 
@@ -47,6 +47,7 @@ const Figure3 = "figure3"
 // Catalog lists the named experiments.
 func Catalog() []Experiment {
 	ends, final := string(layout.FirstAndLast), string(layout.LastStep)
+	studied := []Row{{Name: shortest}, {Name: grounded}, {Name: prompt}}
 	return []Experiment{
 		{"main", "The three architectures", []Row{textOnly, twoPass, recurrent}},
 		{"table1", "Table 1: the alignment losses", []Row{
@@ -87,6 +88,9 @@ func Catalog() []Experiment {
 		}},
 		{"latents", "Appendix E: the size of the latent", latentRows()},
 		{Figure3, "Figure 3: sample efficiency and length generalisation", sizeRows()},
+		{Granularity, "Instructions to regions, 5.1: finer partitions", studied},
+		{Variability, "Instructions to regions, 5.2: many wordings", studied},
+		{Mismatch, "Instructions to regions, 5.3: wordings for another partition", studied},
 	}
 }
 

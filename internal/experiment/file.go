@@ -24,7 +24,7 @@ const (
 	maxFileRuns  = 100_000
 )
 
-// A FileError is a fault in a file of runs, not in the call.
+// A FileError is a fault in a file that a plan reads, not in the call.
 type FileError struct{ error }
 
 // A listed row has the settings of train, under the names of its flags.
@@ -101,11 +101,12 @@ func (b Budget) appendRow(entries []Entry, value jsontext.Value, file string) ([
 	} else if len(row.Seeds) == 0 {
 		row.Seeds = b.seeds()
 	}
-	if row.World != "" {
-		b.Worlds = []string{row.World}
+	names := []string{row.World}
+	if row.World == "" {
+		names = b.among(PaperWorlds)
 	}
 	for _, seed := range row.Seeds {
-		for _, world := range b.worlds() {
+		for _, world := range names {
 			run, err := b.trainingRun(world, seed, row.Settings)
 			if err != nil {
 				return nil, err

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"io/fs"
 	"iter"
 	"os"
 
@@ -34,7 +35,7 @@ func (s *Sweep) trainAndScore(ctx context.Context, result *Result) error {
 	if _, err := export.Export(ctx, export.Options{Run: options.Out, Out: bundle, Precision: export.FP32, Compute: s.Compute}); err != nil {
 		return err
 	}
-	model, err := runtime.Open(os.DirFS(bundle), runtime.WithDevice(s.Compute.Device), runtime.WithThreads(s.Compute.Threads), runtime.WithLibrary(s.Compute.Library))
+	model, err := s.open(os.DirFS(bundle))
 	if err != nil {
 		return err
 	}
@@ -62,10 +63,14 @@ func shortTests(world envs.World, each int) iter.Seq2[envs.Episode, error] {
 	}
 }
 
-func (s *Sweep) client(endpoint *Endpoint) (*llm.Client, error) {
+func (s *Sweep) open(bundle fs.FS) (*runtime.Model, error) {
+	return runtime.Open(bundle, runtime.WithDevice(s.Compute.Device), runtime.WithThreads(s.Compute.Threads), runtime.WithLibrary(s.Compute.Library))
+}
+
+func (s *Sweep) calling(endpoint *Endpoint) llm.Options {
 	o := s.LLM
 	o.URL, o.Model, o.Temperature, o.MaxTokens = endpoint.URL, endpoint.Model, endpoint.Temperature, endpoint.MaxTokens
-	return llm.New(o)
+	return o
 }
 
 func (s *Sweep) askLLM(ctx context.Context, result *Result) error {
@@ -74,7 +79,7 @@ func (s *Sweep) askLLM(ctx context.Context, result *Result) error {
 	if err != nil {
 		return err
 	}
-	client, err := s.client(run.LLM)
+	client, err := llm.New(s.calling(run.LLM))
 	if err != nil {
 		return err
 	}

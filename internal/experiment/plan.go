@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/reseed/reseed/envs/maze"
 	"github.com/reseed/reseed/envs/worlds"
 	"github.com/reseed/reseed/internal/experiment/incontext"
 	"github.com/reseed/reseed/internal/layout"
@@ -38,7 +39,18 @@ type Budget struct {
 	Steps, Episodes int
 	Tests           int // episodes of each length
 	LLM             *Endpoint
+
+	// The rest is for the experiments on instructions.
+	Translators       []string
+	Partitions, Model string
+	Queries           int
+	FindModel         ModelFinder
 }
+
+var errNoLLM = errors.New("it needs --llm URL")
+
+// maxQueries is far above the paper's ten.
+const maxQueries = 1000
 
 // Check reports a budget that makes no sense.
 func (b Budget) Check() error {
@@ -51,10 +63,17 @@ func (b Budget) Check() error {
 		return fmt.Errorf("--tests must be 1 to %d", worlds.TestSplitSize)
 	case b.Steps < 0 || b.Episodes < 0:
 		return errors.New("--steps and --episodes must be positive")
+	case b.Queries < 0 || b.Queries > maxQueries:
+		return fmt.Errorf("--queries must be 1 to %d", maxQueries)
 	}
 	for _, world := range b.Worlds {
-		if _, err := worlds.Find(world); err != nil {
-			return err
+		if known := slices.Concat(PaperWorlds, maze.Worlds); !slices.Contains(known, world) {
+			return suggest.Unknown("world", world, known)
+		}
+	}
+	for _, kind := range b.Translators {
+		if !slices.Contains(translators, kind) {
+			return suggest.Unknown("translator", kind, translators)
 		}
 	}
 	return nil
@@ -79,7 +98,14 @@ func (b Budget) entries(name string) ([]Entry, error) {
 	var names []string
 	for _, e := range Catalog() {
 		if names = append(names, e.Name); e.Name == name {
-			return b.expand(e)
+			entries, err := b.expand(e)
+			if err == nil && entries == nil {
+				err = errors.New("it has no run with these --worlds and --episodes")
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+			return entries, nil
 		}
 	}
 	if _, err := os.Stat(name); err != nil {
@@ -94,8 +120,11 @@ func (b Budget) entries(name string) ([]Entry, error) {
 
 // expand goes seed by seed, so that a table has all its rows early.
 func (b Budget) expand(e Experiment) (entries []Entry, err error) {
+	if studies[e.Name] != nil {
+		return b.expandStudy(e.Name)
+	}
 	for _, seed := range b.seeds() {
-		for _, world := range b.worlds() {
+		for _, world := range b.among(PaperWorlds) {
 			for _, row := range e.Rows {
 				run := Run{World: world, Seed: seed, Tests: cmp.Or(b.Tests, incontext.PaperProblems), LLM: b.LLM}
 				switch {
@@ -104,10 +133,10 @@ func (b Budget) expand(e Experiment) (entries []Entry, err error) {
 				case row.settings.Arch != "":
 					run, err = b.trainingRun(world, seed, row.settings)
 				case b.LLM == nil:
-					err = errors.New("it needs --llm URL")
+					err = errNoLLM
 				}
 				if err != nil {
-					return nil, fmt.Errorf("%s: %w", e.Name, err)
+					return nil, err
 				}
 				entries = append(entries, Entry{e.Name, row.Name, run})
 			}
@@ -116,11 +145,9 @@ func (b Budget) expand(e Experiment) (entries []Entry, err error) {
 	return entries, nil
 }
 
-func (b Budget) worlds() []string {
-	if len(b.Worlds) == 0 {
-		return PaperWorlds
-	}
-	return b.Worlds
+// among returns those of an experiment's worlds that were asked for.
+func (b Budget) among(all []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(world string) bool { return len(b.Worlds) > 0 && !slices.Contains(b.Worlds, world) })
 }
 
 func (b Budget) seeds() []uint64 {

@@ -7,10 +7,11 @@ import (
 
 	"github.com/reseed/reseed/internal/bundle"
 	"github.com/reseed/reseed/runtime/evaluate"
+	"github.com/reseed/reseed/runtime/translate/study"
 	"github.com/reseed/reseed/train"
 )
 
-// A Run is one unit of a sweep: a model to train, export and score, or an LLM to score.
+// A Run is one unit of a sweep: a model to train, export and score, an LLM to score, or a translator to study.
 type Run struct {
 	World string `json:"world"`
 	Seed  uint64 `json:"seed"`
@@ -19,6 +20,7 @@ type Run struct {
 	// Train leaves its own World and Seed unset.
 	Train *train.Settings `json:"train,omitempty"`
 	LLM   *Endpoint       `json:"llm,omitempty"`
+	Study *Study          `json:"study,omitempty"`
 }
 
 // An Endpoint is all of an LLM's settings that its replies depend on.
@@ -31,16 +33,21 @@ type Endpoint struct {
 
 // Name is the run's folder. It follows from the settings alone, so experiments that share a run find it done.
 func (r Run) Name() string {
-	kind := "llm"
+	kind := fmt.Sprint("llm-", r.Seed)
 	if r.Train != nil {
-		kind = r.Train.Arch
+		kind = fmt.Sprint(r.Train.Arch, "-", r.Seed)
+	} else if s := r.Study; s != nil {
+		kind = s.Level + "-" + s.Name + "-" + s.Translator
 	}
-	return fmt.Sprintf("%s-%s-%d-%s", r.World, kind, r.Seed, Fingerprint(r))
+	return r.World + "-" + kind + "-" + Fingerprint(r)
 }
 
-// Variant is the same for runs that differ only in their seed.
+// Variant is the same for runs that differ only in their seed, or in their partition.
 func (r Run) Variant() string {
-	r.Seed = 0
+	if r.Seed = 0; r.Study != nil {
+		r.Study = new(*r.Study)
+		r.Study.Level = ""
+	}
 	return r.Name()
 }
 
@@ -87,4 +94,6 @@ type Result struct {
 	// Short is on episodes as long as those of training, and Long on the test splits.
 	Short *evaluate.Report `json:"short,omitempty"`
 	Long  *evaluate.Report `json:"long,omitempty"`
+	// Routes are a study's scores.
+	Routes []study.Row `json:"routes,omitempty"`
 }

@@ -19,7 +19,8 @@ type Sweep struct {
 	Folder  Folder
 	Compute backend.Options
 	// LLM says how to call an endpoint. Which one is called is a part of each run.
-	LLM llm.Options
+	LLM       llm.Options
+	FindModel ModelFinder
 	// Note and Watch get remarks for the user and the state of training. Watch may be nil.
 	Note  func(string)
 	Watch func(train.Status)
@@ -81,9 +82,12 @@ func (s *Sweep) claim(ctx context.Context, run Run, wait bool) (held bool, err e
 
 	s.Note("starting " + name)
 	result := Result{Run: run}
-	if run.Train != nil {
+	switch {
+	case run.Train != nil:
 		err = s.trainAndScore(ctx, &result)
-	} else {
+	case run.Study != nil:
+		err = s.translate(ctx, &result)
+	default:
 		err = s.askLLM(ctx, &result)
 	}
 	if err != nil {

@@ -22,24 +22,20 @@ import (
 // ExampleCount is the number of solved episodes in the prompt.
 const ExampleCount = 10
 
-const (
-	instructions = "Each story tells how a small world begins and what is then done in it. Work out how the last story ends. " +
-		"Word the outcome just as the solved stories do, since it is compared letter for letter. Reply with the outcome alone, on one line."
-	storyLabel   = "Story:"
-	outcomeLabel = "Outcome:"
-)
+const instructions = "Each message is a story: how a small world begins, and what is then done in it. Reply with how the story ends, " +
+	"and nothing else. Word it just as in your earlier replies, since it is compared letter for letter."
 
 var errCut = errors.New("the reply reached the limit on tokens")
 
 // A Baseline is an LLM and its examples.
 type Baseline struct {
 	client *llm.Client
-	solved string
+	solved [][2]string
 }
 
 // New takes the first ExampleCount of the examples.
 func New(client *llm.Client, examples iter.Seq2[envs.Episode, error]) (*Baseline, error) {
-	var solved []string
+	var solved [][2]string
 	for example, err := range examples {
 		if err != nil {
 			return nil, err
@@ -48,18 +44,18 @@ func New(client *llm.Client, examples iter.Seq2[envs.Episode, error]) (*Baseline
 		if err != nil {
 			return nil, fmt.Errorf("the example on %w", err)
 		}
-		if solved = append(solved, question+" "+oneLine(example.Answer)+"\n\n"); len(solved) == ExampleCount {
+		if solved = append(solved, [2]string{question, oneLine(example.Answer)}); len(solved) == ExampleCount {
 			break
 		}
 	}
 	if solved == nil {
 		return nil, errors.New("there are no examples to show the LLM")
 	}
-	return &Baseline{client, strings.Join(solved, "")}, nil
+	return &Baseline{client, solved}, nil
 }
 
-// Solved returns the examples as the prompt shows them.
-func (b *Baseline) Solved() string { return b.solved }
+// Solved returns the examples as the turns of the chat.
+func (b *Baseline) Solved() [][2]string { return b.solved }
 
 // ask words an episode as a question. It reads the answer only to see that there is one.
 func ask(episode envs.Episode) (string, error) {
@@ -73,10 +69,9 @@ func ask(episode envs.Episode) (string, error) {
 	case episode.Answer == "":
 		return "", fmt.Errorf(`line %d has no "answer", which is all that the LLM gives`, episode.Line)
 	}
-	return storyLabel + " " + oneLine(strings.Join(texts, " ")) + "\n" + outcomeLabel, nil
+	return oneLine(strings.Join(texts, " ")), nil
 }
 
-// oneLine keeps a text from starting a line of the prompt, where it could pass for a label.
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // Score asks for every episode's answer. A request that gets no reply ends it with an error, and no score.
@@ -105,7 +100,7 @@ func (b *Baseline) Score(ctx context.Context, episodes iter.Seq2[envs.Episode, e
 			if starting.Err() != nil {
 				return context.Cause(starting)
 			}
-			reply, err := b.client.Complete(ctx, llm.Request{System: instructions, Prompt: b.solved + question})
+			reply, err := b.client.Complete(ctx, llm.Request{System: instructions, Solved: b.solved, Prompt: question})
 			if err != nil {
 				return err
 			}
@@ -122,11 +117,11 @@ func (b *Baseline) Score(ctx context.Context, episodes iter.Seq2[envs.Episode, e
 	return tally, nil
 }
 
-// outcome forgives a reply for repeating the prompt's label, and nothing else.
+// outcome forgives a reply for its spacing, and nothing else.
 func outcome(episode envs.Episode, reply llm.Reply) runtime.Outcome {
 	episode.Answer = oneLine(episode.Answer)
 	o := runtime.Outcome{Episode: episode}
-	if o.Result.Answer = strings.TrimPrefix(oneLine(reply.Text), outcomeLabel); reply.Cut {
+	if o.Result.Answer = oneLine(reply.Text); reply.Cut {
 		o.Err = errCut
 	}
 	return o

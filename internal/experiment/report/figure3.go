@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"image/color"
 	"math"
-	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -28,8 +27,7 @@ var curves = []struct {
 
 // figure3 makes a picture for each budget, with two panels for each world.
 func (t *table) figure3() (pictures []*picture, err error) {
-	finished := slices.DeleteFunc(slices.Clone(t.rows), func(r *row) bool { return r.results == nil })
-	for i, rows := range groupBy(finished, (*row).setting) {
+	for i, rows := range groupBy(t.finished(), (*row).setting) {
 		p := t.newPicture(i, rows[0].setting())
 		for _, rows := range groupBy(rows, func(r *row) string { return r.run.World }) {
 			panels, err := t.worldPanels(rows)
@@ -39,9 +37,9 @@ func (t *table) figure3() (pictures []*picture, err error) {
 			p.panels = append(p.panels, panels)
 		}
 		for _, c := range curves {
-			p.legend.Add(string(c.arch), c.pen)
-			p.legend.Add("  at 1-5 actions (left)", c.pen.dashed())
-			p.legend.Add("  in the paper", c.pen.published())
+			p.addLegend(string(c.arch), c.pen)
+			p.addLegend("  at 1-5 actions (left)", c.pen.dashed())
+			p.addLegend("  in the paper", c.pen.published())
 		}
 		pictures = append(pictures, p)
 	}

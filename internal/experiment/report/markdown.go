@@ -5,9 +5,9 @@ import (
 	"math/bits"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/reseed/reseed/internal/experiment"
 	"github.com/reseed/reseed/internal/experiment/incontext"
@@ -26,17 +26,25 @@ var worldTitles = map[string]string{"abcds": "ABCDs", "cubes": "CUBES", "house":
 // Markdown returns the tables, each followed by those of the plots that belong to it.
 func (r *Report) Markdown(plots []Plot) string {
 	var text strings.Builder
-	text.WriteString(legend)
+	explained := ""
 	for _, t := range r.tables {
+		explanation, cells := legend, t.cells
+		if t.isStudy() {
+			explanation, cells = studyLegend, t.studyCells
+		}
 		fmt.Fprintf(&text, "\n## %s\n\n", escape(t.Title))
-		writeTable(&text, t.cells())
+		if explanation != explained {
+			explained = explanation
+			text.WriteString(explanation + "\n")
+		}
+		writeTable(&text, cells())
 		for _, plot := range plots {
 			if plot.experiment == t.Name {
 				fmt.Fprintf(&text, "\n![%s](%s)\n", escape(plot.title), &url.URL{Path: filepath.ToSlash(plot.Path)})
 			}
 		}
 	}
-	return text.String()
+	return strings.TrimPrefix(text.String(), "\n")
 }
 
 func (t *table) cells() [][]string {
@@ -62,10 +70,10 @@ func (t *table) cells() [][]string {
 }
 
 func (r *row) progress() string {
-	if len(r.results) < len(r.seeds) {
-		return fmt.Sprintf("%d of %d", len(r.results), len(r.seeds))
+	if len(r.results) < len(r.planned) {
+		return fmt.Sprintf("%d of %d", len(r.results), len(r.planned))
 	}
-	return fmt.Sprint(len(r.seeds))
+	return fmt.Sprint(len(r.planned))
 }
 
 func (r *row) backbone() string {
@@ -86,7 +94,7 @@ func (r *row) budget() string {
 	if endpoint := r.run.LLM; endpoint != nil {
 		return fmt.Sprint(incontext.ExampleCount, " examples", sampling(endpoint))
 	}
-	return fmt.Sprintf("%s, %s %s episodes", r.schedule(), powerOfTwo(r.run.Train.Episodes), r.run.Train.Mix)
+	return fmt.Sprintf("%s, %s episodes, %s mix", r.schedule(), powerOfTwo(r.run.Train.Episodes), r.run.Train.Mix)
 }
 
 func sampling(endpoint *experiment.Endpoint) (text string) {
@@ -167,6 +175,14 @@ func writeTable(text *strings.Builder, cells [][]string) {
 
 // escape keeps a name that a user or an endpoint chose from acting as Markdown, or on a terminal.
 func escape(text string) string {
-	text = regexp.MustCompile(`[\pC\pZ]+`).ReplaceAllString(text, " ")
-	return regexp.MustCompile("[\\\\|<>\\[\\]*_`~&$]").ReplaceAllString(text, `\$0`)
+	var escaped strings.Builder
+	for _, r := range text {
+		if !unicode.IsPrint(r) {
+			r = ' '
+		} else if strings.ContainsRune("\\|<>[]*_`~&$", r) {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteRune(r)
+	}
+	return escaped.String()
 }

@@ -28,6 +28,7 @@ type picture struct {
 	name, title string
 	panels      [][]*plot.Plot
 	legend      plot.Legend
+	legendWidth vg.Length
 }
 
 // Draw writes the plots of the experiments that have any, as PNG files in a folder.
@@ -54,6 +55,8 @@ func (r *Report) Draw(folder string) (plots []Plot, err error) {
 func (t *table) pictures() ([]*picture, error) {
 	if t.Name == experiment.Figure3 {
 		return t.figure3()
+	} else if t.isStudy() {
+		return t.studyPictures()
 	}
 	return nil, nil
 }
@@ -68,16 +71,23 @@ func (t *table) newPicture(index int, title string) *picture {
 	return p
 }
 
+func (p *picture) addLegend(label string, sample pen) {
+	const margins, longest = 16, 60
+	label = fmt.Sprintf("%.*s", longest, label)
+	p.legend.Add(label, sample)
+	p.legendWidth = max(p.legendWidth, p.legend.TextStyle.Width(label)+p.legend.ThumbnailWidth+margins)
+}
+
 func (p *picture) write(w io.Writer) error {
-	const panelWidth, panelHeight, legendWidth, heading, gap = 300, 200, 150, 30, 12
+	const panelWidth, panelHeight, heading, gap = 320, 200, 30, 12
 	rows, columns := len(p.panels), len(p.panels[0])
-	image := vgimg.NewWith(vgimg.UseWH(vg.Length(columns*panelWidth+legendWidth), vg.Length(rows*panelHeight+heading)), vgimg.UseDPI(120))
+	image := vgimg.NewWith(vgimg.UseWH(vg.Length(columns*panelWidth)+p.legendWidth, vg.Length(rows*panelHeight+heading)), vgimg.UseDPI(120))
 	whole := draw.New(image)
 	style := p.panels[0][0].Title.TextStyle
 	style.Font.Size = 14
 	whole.FillText(style, vg.Point{X: whole.Center().X, Y: whole.Max.Y - gap/2}, p.title)
 	tiles := draw.Tiles{Rows: rows, Cols: columns, PadX: gap, PadY: gap, PadLeft: gap / 2, PadRight: gap, PadBottom: gap / 2}
-	for i, row := range plot.Align(p.panels, tiles, draw.Crop(whole, 0, -legendWidth, 0, -heading)) {
+	for i, row := range plot.Align(p.panels, tiles, draw.Crop(whole, 0, -p.legendWidth, 0, -heading)) {
 		for j, canvas := range row {
 			p.panels[i][j].Draw(canvas)
 		}

@@ -18,11 +18,11 @@ type table struct {
 	rows []*row
 }
 
-// A row is the runs that differ only in their seed.
+// A row is the runs that differ only in their seed, or in their partition.
 type row struct {
 	name    string
 	run     experiment.Run
-	seeds   []uint64
+	planned map[string]bool
 	results []*experiment.Result
 }
 
@@ -45,7 +45,7 @@ func Collect(folders ...experiment.Folder) (*Report, error) {
 	for _, entry := range entries {
 		key := [3]string{entry.Experiment, entry.Row, entry.Run.Variant()}
 		if rows[key] == nil {
-			rows[key] = &row{name: entry.Row, run: entry.Run}
+			rows[key] = &row{name: entry.Row, run: entry.Run, planned: map[string]bool{}}
 			t := r.table(entry.Experiment)
 			t.rows = append(t.rows, rows[key])
 		}
@@ -77,6 +77,10 @@ func (t *table) place(r *row) int {
 	return slices.IndexFunc(t.Rows, func(listed experiment.Row) bool { return listed.Name == r.name })
 }
 
+func (t *table) finished() []*row {
+	return slices.DeleteFunc(slices.Clone(t.rows), func(r *row) bool { return r.results == nil })
+}
+
 func (t *table) published(r *row) (experiment.Figure, bool) {
 	if i := t.place(r); i >= 0 {
 		return t.Rows[i].Published(r.run.World)
@@ -85,10 +89,10 @@ func (t *table) published(r *row) (experiment.Figure, bool) {
 }
 
 func (r *row) add(run experiment.Run, folders []experiment.Folder) error {
-	if slices.Contains(r.seeds, run.Seed) {
+	if r.planned[run.Name()] {
 		return nil
 	}
-	r.seeds = append(r.seeds, run.Seed)
+	r.planned[run.Name()] = true
 	for _, folder := range folders {
 		if result, err := folder.Result(run); err != nil {
 			return err
