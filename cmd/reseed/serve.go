@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/reseed/reseed/models/pretrained"
 	"github.com/reseed/reseed/runtime/serve"
 	"github.com/reseed/reseed/runtime/serve/host"
 	"github.com/reseed/reseed/runtime/translate"
@@ -56,7 +55,7 @@ func bindServe(flags *pflag.FlagSet) action {
 			return err
 		}
 		defer closeModels()
-		if _, shipped := pretrained.FS(*mazeModel); *mazeModel != "off" && (shipped || flags.Changed("maze-model")) {
+		if *mazeModel != "off" {
 			model, err := hosting.compute.openModel(*mazeModel)
 			if err != nil {
 				return err

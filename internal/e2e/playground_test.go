@@ -37,7 +37,7 @@ func openBrowser(t *testing.T) browser {
 	ctx, closeTab := chromedp.NewContext(ctx)
 	t.Cleanup(func() { closeTab(); closeBrowser(); stop() })
 	b := browser{t, ctx}
-	b.do(chromedp.EmulateViewport(1180, 640, chromedp.EmulateScale(1.5)))
+	b.do(chromedp.EmulateViewport(1180, 680, chromedp.EmulateScale(1.5)))
 	return b
 }
 
@@ -63,9 +63,10 @@ func (b browser) eval(script string) string {
 
 func (b browser) click(selector string) { b.act(chromedp.Click(chromedp.CSS(selector))) }
 
+// enter types only the last key and Enter, since each key takes several messages.
 func (b browser) enter(selector, text string) {
-	b.eval(fmt.Sprintf("document.querySelector(%q).value = ''", selector))
-	b.act(chromedp.SendKeys(chromedp.CSS(selector), text+kb.Enter))
+	b.eval(fmt.Sprintf("document.querySelector(%q).value = %q", selector, text[:len(text)-1]))
+	b.act(chromedp.SendKeys(chromedp.CSS(selector), text[len(text)-1:]+kb.Enter))
 }
 
 func (b browser) choose(id, value string) {
@@ -94,10 +95,13 @@ func (b browser) photograph(name string) {
 }
 
 func TestPlayground(t *testing.T) {
-	url := "http://" + serve(t, "abcds", "cubes", ownWorld(), textOnly()).Address
+	url := "http://" + serve(t, "abcds", "cubes").Address
 	b := openBrowser(t)
+	b.act(chromedp.Navigate("http://" + serve(t, ownWorld(), textOnly()).Address))
+	t.Run("table", func(t *testing.T) { table(b.in(t)) })
+	t.Run("no sessions", func(t *testing.T) { noSessions(b.in(t)) })
 	b.act(chromedp.Navigate(url))
-	for name, test := range map[string]func(browser){"compass": compass, "stacks": stacks, "table": table, "no sessions": noSessions, "maze": mazeRoutes} {
+	for name, test := range map[string]func(browser){"compass": compass, "stacks": stacks, "maze": mazeRoutes} {
 		t.Run(name, func(t *testing.T) { test(b.in(t)) })
 	}
 	if foreign := b.eval("performance.getEntriesByType('resource').map((entry) => entry.name).filter((name) => !name.startsWith(location.origin))"); foreign != "" {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reseed/reseed/envs/maze"
 	"github.com/reseed/reseed/runtime/serve/host"
+	"github.com/reseed/reseed/runtime/translate"
 )
 
 func TestOpenAPIListsEveryRouteAndCode(t *testing.T) {
@@ -203,6 +204,19 @@ func TestTranslate(t *testing.T) {
 	}
 	ask("POST /v1/translate", "ant-maze", filepath.Join(folder, "regions.csv")).want(t, 400, "bad_input", "never its name")
 	ask("POST /v1/translate", filepath.Join(folder, "map.json"), halves).want(t, 400, "bad_input", "unknown world")
+}
+
+func TestGroundedTranslation(t *testing.T) {
+	s := newServer(t, Options{}, host.Limits{}, "maze")
+	s.options.Translators = map[string]translate.Translator{"grounded": must(translate.NewGrounded(s.host.Models()[0].Model))}
+	ask := func(prompt string) exchange {
+		return call(t, s, "POST /v1/translate", toJSON(map[string]string{"world": "ant-fall", "partition": "0,0,12,32\n12,0,24,32", "prompt": prompt}))
+	}
+	if e := ask("Go east to the end."); string(e.Regions) != "[1,2]" || len(e.Path) != 2 || len(e.Moves) != 1 {
+		t.Errorf("got %s", e.Body)
+	}
+	ask("Go north and cross the pit.").want(t, 422, "blocked", "")
+	ask("").want(t, 422, "empty", "")
 }
 
 func TestMetrics(t *testing.T) {

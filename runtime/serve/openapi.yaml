@@ -335,7 +335,8 @@ components:
       description: |
         400 bad_input; 401 unauthorized; 403 forbidden; 404 no_model, no_session, not_found; 405 wrong_method;
         408 slow_request; 409 conflict; 413 too_large; 429 too_many_sessions; 500 internal;
-        503 overloaded, cancelled, closed. Any other code has 422: the request was well formed, and the model refused it.
+        503 overloaded, cancelled, out_of_memory, closed.
+        Any other code has 422: the request was well formed, and the model refused it.
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Failure"}

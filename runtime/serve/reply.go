@@ -37,6 +37,7 @@ var statuses = map[string]int{
 	"internal":           http.StatusInternalServerError,
 	overloaded:           http.StatusServiceUnavailable,
 	"cancelled":          http.StatusServiceUnavailable,
+	"out_of_memory":      http.StatusServiceUnavailable,
 	"closed":             http.StatusServiceUnavailable,
 }
 

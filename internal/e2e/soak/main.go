@@ -4,14 +4,17 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"os/signal"
 	goruntime "runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -41,7 +44,7 @@ func main() {
 	if min(*clients, *rounds, *count) < 1 || min(*duration, *turn) <= 0 {
 		log.Fatal("counts and times must be above 0")
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if err := run(ctx); err != nil {
 		log.Fatal(err)
@@ -71,16 +74,21 @@ func run(ctx context.Context) (err error) {
 	defer server.Kill()
 	l.address = server.Address
 
-	fmt.Printf("%d clients and the server share %d cores. Stories a second:\n\nround  Go API    HTTP  ratio\n", *clients, goruntime.GOMAXPROCS(0))
+	fmt.Printf("%d clients and the server share %d cores.\n\n", *clients, goruntime.GOMAXPROCS(0))
+	fmt.Println("          stories a second       µs of CPU a story\nround  Go API    HTTP  ratio  Go API  server  clients")
 	var ratios []float64
 	for round := range *rounds + 1 {
-		direct, err := directRate(ctx, model, prompts)
+		direct, err := l.measure(func() (int, error) { return predictDirectly(ctx, model, prompts) })
 		if err != nil {
 			return err
 		}
-		if served := l.run(ctx, *turn, false); round > 0 { // the first warms both up
-			ratios = append(ratios, served/direct)
-			fmt.Printf("%5d %7.0f %7.0f %5.0f%%\n", round, direct, served, 100*served/direct)
+		served, err := l.measure(func() (int, error) { return l.run(ctx, *turn, false), nil })
+		if err != nil {
+			return err
+		}
+		if ratio := served.rate / direct.rate; round > 0 { // the first warms both up
+			ratios = append(ratios, ratio)
+			fmt.Printf("%5d %7.0f %7.0f %5.0f%% %7.0f %7.0f %8.0f\n", round, direct.rate, served.rate, 100*ratio, direct.own, served.server, served.own)
 		}
 	}
 	slices.Sort(ratios)
@@ -96,8 +104,26 @@ func run(ctx context.Context) (err error) {
 	return server.Stop()
 }
 
-// directRate keeps every core busy with large batches, in this process.
-func directRate(ctx context.Context, model *runtime.Model, prompts []envs.Episode) (float64, error) {
+// A cost is stories a second, and the µs of CPU that one takes in this process and in the server's.
+// On a machine with other work, only the CPU's figures mean much.
+type cost struct{ rate, own, server float64 }
+
+func (l *load) measure(work func() (stories int, err error)) (cost, error) {
+	var from, to syscall.Rusage
+	before, scrapeErr := scrape(l.address)
+	began, usageErr := time.Now(), syscall.Getrusage(syscall.RUSAGE_SELF, &from)
+	stories, err := work()
+	seconds, n := time.Since(began).Seconds(), float64(stories)
+	if err = errors.Join(err, scrapeErr, usageErr, syscall.Getrusage(syscall.RUSAGE_SELF, &to)); err != nil {
+		return cost{}, err
+	}
+	after, err := scrape(l.address)
+	own := float64(to.Utime.Nano()+to.Stime.Nano()-from.Utime.Nano()-from.Stime.Nano()) / 1e3
+	return cost{n / seconds, own / n, 1e6 * (after["process_cpu_seconds_total"] - before["process_cpu_seconds_total"]) / n}, err
+}
+
+// predictDirectly keeps every core busy with large batches for one turn.
+func predictDirectly(ctx context.Context, model *runtime.Model, prompts []envs.Episode) (int, error) {
 	began, done := time.Now(), 0
 	for {
 		for batch := range slices.Chunk(prompts, batchSize) {
@@ -105,7 +131,7 @@ func directRate(ctx context.Context, model *runtime.Model, prompts []envs.Episod
 				return 0, err
 			}
 			if done += len(batch); time.Since(began) >= *turn {
-				return float64(done) / time.Since(began).Seconds(), nil
+				return done, nil
 			}
 		}
 	}
@@ -120,8 +146,8 @@ type load struct {
 	first                          atomic.Pointer[error]
 }
 
-// run returns the stories told in a second. With sessions, one story in 16 is told step by step.
-func (l *load) run(ctx context.Context, length time.Duration, sessions bool) float64 {
+// run returns how many stories were told. With sessions, one story in 16 is told step by step.
+func (l *load) run(ctx context.Context, length time.Duration, sessions bool) int {
 	began, from := time.Now(), l.next.Load()
 	var all sync.WaitGroup
 	for range *clients {
@@ -139,7 +165,7 @@ func (l *load) run(ctx context.Context, length time.Duration, sessions bool) flo
 		})
 	}
 	all.Wait()
-	return float64(l.next.Load()-from) / time.Since(began).Seconds()
+	return int(l.next.Load() - from)
 }
 
 func (l *load) soak(ctx context.Context) error {
@@ -148,17 +174,17 @@ func (l *load) soak(ctx context.Context) error {
 	defer running.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	running.Go(func() { l.run(ctx, 2**duration, true) })
+	running.Go(func() { l.run(ctx, math.MaxInt64, true) })
 	fmt.Println("   time  requests/s  resident MB  heap MB  goroutines  sessions")
 	ticks, interval := time.Tick(*duration/reports), *duration/reports
 	for report := 1; report <= reports; report++ {
-		before := l.requests.Load()
+		before, began := l.requests.Load(), time.Now()
 		select {
 		case <-ticks:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		rate := float64(l.requests.Load()-before) / interval.Seconds()
+		rate := float64(l.requests.Load()-before) / time.Since(began).Seconds()
 		m, err := scrape(l.address)
 		if err != nil {
 			return err
