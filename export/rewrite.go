@@ -24,6 +24,7 @@ func tidy(model *protos.ModelProto, l *layout.Layout, weights models.Weights) *e
 	}
 	e := edit(model.Graph)
 	e.dropIdentities()
+	e.prune()
 	names := map[string]string{}
 	for _, tensor := range e.Initializer {
 		tensor.DocString = ""

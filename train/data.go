@@ -58,8 +58,11 @@ func (o *Options) generate(d *data) error {
 	if d.train, err = envs.LoadTraining(worlds.Training(world, mix, d.generated, o.Seed), o.World, ""); err != nil {
 		return err
 	}
-	validation := worlds.Validation(world, mix, min(max(d.generated/8, 2), maxValidation), o.Seed)
-	d.valid, err = envs.LoadValidation(validation, o.World, "", d.train)
+	count := max(d.generated/8, 2)
+	if o.Preset == "" {
+		count = min(count, maxValidation)
+	}
+	d.valid, err = envs.LoadValidation(worlds.Validation(world, mix, count, o.Seed), o.World, "", d.train)
 	return err
 }
 

@@ -69,6 +69,7 @@ func (s *Settings) size(network *layout.Config, entities, values int, closed boo
 // sizeLatent gives two-pass's auto-encoder its shape.
 func (s *Settings) sizeLatent(network *layout.Config, columns int) {
 	network.Latent, network.Hidden, network.Implicit = min(max(16, (columns+15)/16*16), 256), 128, s.Implicit
+	network.Hidden = max(network.Hidden, network.Latent)
 	if s.Preset == paperPreset {
 		network.Latent, network.Hidden = paperWorlds[s.World].latent, 512
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/reseed/reseed/internal/layout"
 )
 
-// Every batch of a run has the same shape, so that one graph is compiled. Padding stays small because several
+// The batches of a run have one shape or a few, since each is compiled anew. Padding stays small because several
 // examples share a row, each seeing only its own tokens. A row has a context (words, or an answer's slots) and a
 // tail that reads it (slots, or an answer).
 
@@ -27,8 +27,8 @@ const rowTokens = 56
 
 // planForm finds a shape that holds about so many groups. With exact, each has a row of its own.
 func planForm(usual, rare []need, groups int, exact bool) form {
-	// typical is the mean, or the median if that is higher: a row that just misses most groups wastes much.
-	measure := func(size func(need) int) (typical float64, most int) {
+	// typical is the mean, or a quantile if that is higher: a row that just misses most groups wastes much.
+	measure := func(quantile float64, size func(need) int) (typical float64, most int) {
 		var sizes []int
 		for _, n := range usual {
 			sizes, typical = append(sizes, size(n)), typical+float64(size(n))/float64(len(usual))
@@ -37,15 +37,15 @@ func planForm(usual, rare []need, groups int, exact bool) form {
 			most = max(most, size(n))
 		}
 		slices.Sort(sizes)
-		return max(typical, float64(sizes[len(sizes)/2])), max(most, sizes[len(sizes)-1], 1)
+		return max(typical, float64(sizes[int(quantile*float64(len(sizes)))])), max(most, sizes[len(sizes)-1], 1)
 	}
-	context, mostContext := measure(func(n need) int { return n.context })
-	reads, mostReads := measure(func(n need) int { return n.reads })
-	tail, mostTail := measure(func(n need) int { return n.tail })
+	context, mostContext := measure(0.5, func(n need) int { return n.context })
+	reads, mostReads := measure(0.9, func(n need) int { return n.reads })
+	tail, mostTail := measure(0.75, func(n need) int { return n.tail })
 	if exact {
 		return form{groups, need{mostContext, mostReads, mostTail}, groups}
 	}
-	perRow := max(math.Round(rowTokens/(context+tail)), math.Ceil(float64(mostContext)/context-0.1), 1)
+	perRow := max(math.Round(rowTokens/(context+tail)), math.Ceil(float64(mostContext)/context-0.2), 1)
 	perRow = min(perRow, float64(groups))
 	room := func(typical float64, most int) int { return max(most, int(math.Ceil(perRow*typical-1e-6))) }
 	rows := max(1, int(math.Round(float64(groups)/perRow)))

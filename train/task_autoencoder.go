@@ -62,20 +62,23 @@ func (t *autoEncoderTask) loss(net *models.Net, in nodes) models.Losses {
 }
 
 // trainAutoEncoder fits the auto-encoder until nearly all validation states come back whole, for at most
-// 50 epochs and a tenth of the time.
+// 3,000 steps (50 epochs under the paper's preset) and a tenth of the time.
 func (t *trainer) trainAutoEncoder(ctx context.Context, weights models.Weights) error {
 	task := &autoEncoderTask{t.Layout, t.data.train.Episodes, t.data.valid.Episodes}
 	learner := newLearner(t.backend, t.Layout, task, autoEncoderRecipe, weights, 1, models.AutoEncoder)
 	defer learner.close()
 	const round = 100
 	began, validation := time.Now(), task.validation()
-	mostSteps := max(2000, 50*len(task.train)/autoEncoderBatch)
+	mostSteps := 3000
+	if t.Preset == paperPreset {
+		mostSteps = max(mostSteps, 50*len(task.train)/autoEncoderBatch)
+	}
 	random, whole := rand.New(rand.NewPCG(t.Seed, 3)), 0.0
 	for step, late := 1, false; whole < autoEncoderGoal && step <= mostSteps && !late; step++ {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		rate := autoEncoderRecipe.rate * min(1, float64(step)/float64(autoEncoderRecipe.warmup))
+		rate := autoEncoderRecipe.rate * min(1, float64(step)/float64(autoEncoderRecipe.warmup), 2*float64(mostSteps+1-step)/float64(mostSteps))
 		if _, err := learner.step([]*batch{learner.draw(random)}, rate, step); err != nil {
 			return err
 		}

@@ -101,6 +101,14 @@ func (t *trainer) shards() int {
 	return min(t.threads(), maxShards)
 }
 
+// buckets is how many shapes of batch are worth compiling. Each costs a GPU seconds, and a pretrained network gigabytes.
+func (t *trainer) buckets() int {
+	if t.Compute.Device != "cpu" || t.Layout.Pretrained || t.Preset != "" || t.Minutes > 0 && t.Minutes < 0.3 {
+		return 1
+	}
+	return 5
+}
+
 func (t *trainer) threads() int {
 	if t.Compute.Threads > 0 {
 		return t.Compute.Threads
@@ -206,7 +214,7 @@ func (t *trainer) newTask() (task, error) {
 		if answered {
 			c.answers, c.validAnswers = c.steps, c.validSteps
 		}
-		return newStoryTask(c, t.shards(), t.alignment()), nil
+		return newStoryTask(c, t.shards(), t.buckets(), t.alignment()), nil
 	}
 
 	steps, _ := corpus.transitions(t.data.train, t.Layout.History)
