@@ -212,7 +212,7 @@ func TestGroundedTranslation(t *testing.T) {
 	ask := func(prompt string) exchange {
 		return call(t, s, "POST /v1/translate", toJSON(map[string]string{"world": "ant-fall", "partition": "0,0,12,32\n12,0,24,32", "prompt": prompt}))
 	}
-	if e := ask("Go east to the end."); string(e.Regions) != "[1,2]" || len(e.Path) != 2 || len(e.Moves) != 1 {
+	if e := ask("Go east to the end."); string(e.Regions) != "[1,2]" || len(e.Path) != 2 || len(e.Moves) != 1 || strings.Contains(e.Body.String(), "amount") {
 		t.Errorf("got %s", e.Body)
 	}
 	ask("Go north and cross the pit.").want(t, 422, "blocked", "")

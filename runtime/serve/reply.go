@@ -2,6 +2,7 @@ package serve
 
 import (
 	"cmp"
+	jsonv1 "encoding/json"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"net/http"
@@ -42,8 +43,10 @@ var statuses = map[string]int{
 }
 
 var (
-	replyOptions = json.JoinOptions(json.Deterministic(true), json.FormatNilMapAsNull(true), jsontext.AllowInvalidUTF8(true))
-	jsonType     = []string{"application/json"}
+	// These make a reply the same as what the commands print.
+	replyOptions = json.JoinOptions(json.Deterministic(true), json.FormatNilMapAsNull(true),
+		jsonv1.OmitEmptyWithLegacySemantics(true), jsontext.AllowInvalidUTF8(true))
+	jsonType = []string{"application/json"}
 )
 
 func (s *Server) reply(w http.ResponseWriter, status int, value any) {

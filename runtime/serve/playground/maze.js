@@ -97,8 +97,8 @@ function drawMap({ world, regions }, route) {
     ...(world.walls ?? []).map((wall) => box("wall", wall)),
     ...(world.block ? [box("crate gone", world.block), box("crate", route?.block ?? world.block)] : []),
     box("edge", world.floor),
-    spot("goal", world.goal, "G"),
     svg("polyline", { class: route?.path ? "path" : "path guessed", points: path.map(at).join(" "), "marker-end": route?.path ? "url(#arrow)" : "none" }),
+    spot("goal", world.goal, "G"),
     spot("start", world.start, "A"),
     svg("g", {}, ...regions.filter((region) => region.centre).map((region) => label("number", region.centre, `${region.number}`))));
 }
