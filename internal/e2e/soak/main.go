@@ -74,10 +74,18 @@ func run(ctx context.Context) (err error) {
 	defer server.Kill()
 	l.address = server.Address
 
+	// A model remembers texts and answers, so each side meets every story before it is timed.
+	if _, err := model.PredictBatch(ctx, prompts, runtime.BatchOptions{}); err != nil {
+		return err
+	}
+	for told := 0; told < len(l.stories) && ctx.Err() == nil; {
+		told += l.run(ctx, *turn, false)
+	}
+
 	fmt.Printf("%d clients and the server share %d cores.\n\n", *clients, goruntime.GOMAXPROCS(0))
 	fmt.Println("          stories a second       µs of CPU a story\nround  Go API    HTTP  ratio  Go API  server  clients")
 	var ratios []float64
-	for round := range *rounds + 1 {
+	for round := 1; round <= *rounds; round++ {
 		direct, err := l.measure(func() (int, error) { return predictDirectly(ctx, model, prompts) })
 		if err != nil {
 			return err
@@ -86,10 +94,9 @@ func run(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if ratio := served.rate / direct.rate; round > 0 { // the first warms both up
-			ratios = append(ratios, ratio)
-			fmt.Printf("%5d %7.0f %7.0f %5.0f%% %7.0f %7.0f %8.0f\n", round, direct.rate, served.rate, 100*ratio, direct.own, served.server, served.own)
-		}
+		ratio := served.rate / direct.rate
+		ratios = append(ratios, ratio)
+		fmt.Printf("%5d %7.0f %7.0f %5.0f%% %7.0f %7.0f %8.0f\n", round, direct.rate, served.rate, 100*ratio, direct.own, served.server, served.own)
 	}
 	slices.Sort(ratios)
 	fmt.Printf("\nHTTP keeps %.0f%% of the Go API's throughput (the median).\n\n", 100*ratios[len(ratios)/2])
