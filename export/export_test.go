@@ -75,7 +75,7 @@ func TestParityNamesTheStageOfOneChangedWeight(t *testing.T) {
 		by            float32
 	}{
 		{"h.0.mlp.c_fc.weight", "encoder", 0.2}, {"state_head.weight", "latents", 0.05}, {"decoder.2.bias", "fields", 0.05},
-		{"projection.weight", "projection", 0.05}, {"h.1.attn.v.bias", "encoder", float32(math.NaN())},
+		{"projection.weight", "projection", 0.05}, {"h.1.attn.q.bias", "encoder", float32(math.NaN())},
 	} {
 		model := modeltest.Copy(t, original)
 		editGraph(t, model, func(graph *protos.GraphProto) {

@@ -69,6 +69,7 @@ func (e *editor) speedUp(l *layout.Layout) error {
 		return fmt.Errorf("found %d of the %d attention layers in the traced graph", fused, l.Layers)
 	}
 	e.simplifyGathers()
+	e.foldBiases()
 	return nil
 }
 
@@ -98,6 +99,35 @@ func (e *editor) fuseAttention(heads int) int {
 		attention := e.op("MultiHeadAttention", []string{queries, keys, values, "", "", biases[mask]}, integer("num_heads", heads))
 		return append(nodes, becomes(contrib(attention), n))
 	})
+}
+
+// foldBiases removes two sums from each layer. The keys' bias adds the same to all of a query's scores, which
+// softmax ignores. Attention weights sum to one, so the values' bias passes through into the next layer's.
+func (e *editor) foldBiases() {
+	consumers := map[string]*node{}
+	for _, n := range e.Node {
+		consumers[n.Input[0]] = n
+	}
+	for _, attention := range e.Node {
+		if attention.OpType != "MultiHeadAttention" {
+			continue
+		}
+		// Keys and values are each Concat(past, Add(MatMul(…), bias)).
+		keys, values := e.producers[e.producers[attention.Input[1]].Input[1]], e.producers[e.producers[attention.Input[2]].Input[1]]
+		product := consumers[attention.Output[0]]
+		sum := consumers[product.Output[0]]
+		matrix, bias := tensorfile.Floats(e.constants[product.Input[1]].RawData), tensorfile.Floats(e.constants[sum.Input[1]].RawData)
+		for row, value := range tensorfile.Floats(e.constants[values.Input[1]].RawData) {
+			for column := range bias {
+				bias[column] += value * matrix[row*len(bias)+column]
+			}
+		}
+		sum.Input[1] = e.floats(sum.Input[1], bias, int64(len(bias)))
+		for _, biased := range []*node{keys, values} {
+			e.producers[biased.Input[0]].Output, biased.Output = biased.Output, nil
+		}
+	}
+	e.prune()
 }
 
 // simplifyGathers uses the graph's inputs as indexes just as they come. GoMLX clamps them, which is slow and would

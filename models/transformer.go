@@ -48,7 +48,8 @@ func (n *Net) transform(x *Node, in Inputs) (hidden *Node, present []*Node) {
 			values = Concatenate([]*Node{in.Past[2*i+1], values}, 1)
 		}
 		if i == len(n.blocks)-1 && in.Read != nil { // nothing later needs the tokens that are not read
-			x, h, mask = pick(x, in.Read), pick(h, in.Read), pick(mask, in.Read)
+			x, mask = pick(x, in.Read), pick(mask, in.Read)
+			h = b.attentionNorm.apply(x)
 		}
 		x = Add(x, n.drop(b.out.apply(attend(b.query.apply(h), keys, values, mask, n.Heads))))
 		x = Add(x, n.drop(b.down.apply(activate(b.up.apply(b.mlpNorm.apply(x))))))

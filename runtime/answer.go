@@ -30,7 +30,7 @@ type decoding struct {
 // draftChance is how likely a draft must be, as a whole. A lone row has arithmetic to spare; a batch has not.
 func draftChance(rows int) float32 {
 	if rows <= 2 {
-		return 0.12
+		return 0.06
 	}
 	return 0.45
 }

@@ -37,6 +37,7 @@ type Model struct {
 
 	sentences memo[*sentence]
 	windows   memo[cache]
+	openings  memo[story]
 	answers   memo[string]
 }
 

@@ -13,7 +13,14 @@ const windowsAhead = 128
 
 // readRecurrent moves all jobs on in lockstep. A job that has finished leaves the batch.
 func (n *lane) readRecurrent(ctx context.Context, live []*job) error {
-	for len(live) > 0 {
+	done := func(j *job) bool { return j.err != nil || len(j.pending) == 0 }
+	for _, j := range live {
+		if opened, found := n.openings.get(j.pending[0].text); found && j.opening() {
+			j.story = opened
+			n.finishStep(j)
+		}
+	}
+	for live = slices.DeleteFunc(live, done); len(live) > 0; {
 		ahead := max(1, windowsAhead/len(live))
 		words, err := n.encodeWindows(ctx, live, ahead)
 		if err != nil {
@@ -27,10 +34,18 @@ func (n *lane) readRecurrent(ctx context.Context, live []*job) error {
 			if err := n.stepSlots(ctx, live, n.caches); err != nil {
 				return err
 			}
-			live = slices.DeleteFunc(live, func(j *job) bool { return j.err != nil || len(j.pending) == 0 })
+			live = slices.DeleteFunc(live, done)
 		}
 	}
 	return nil
+}
+
+// opening reports whether a job's next state follows from its next text alone.
+func (j *job) opening() bool { return j.state == nil && j.pending[0].observed == nil }
+
+func (n *lane) finishStep(j *job) {
+	n.record(j, j.pending[0])
+	j.pending = j.pending[1:]
 }
 
 // remember puts an item in front of those that the next step still sees.
@@ -111,14 +126,16 @@ func (n *lane) stepSlots(ctx context.Context, jobs []*job, words []cache) error 
 		return err
 	}
 	for row, j := range jobs {
-		step := j.pending[0]
+		step, opening := j.pending[0], j.opening()
 		carried := j.confidence * n.count(&j.story, step.sentence)
 		j.texts, j.earlier = remember(step.sentence, j.texts, l.History), remember(j.state, j.earlier, l.History)
 		if j.err = n.settle(&j.story, n.output(stepgraph.Fields, row, 0), carried); j.first == nil {
 			j.first = j.state
 		}
-		j.pending = j.pending[1:]
-		n.record(j, step)
+		if opening && j.err == nil {
+			n.openings.put(step.text, j.story, 512+8*len(j.state))
+		}
+		n.finishStep(j)
 	}
 	return nil
 }
