@@ -1,5 +1,5 @@
 # Trains the shipped models again. Their runs stay in build/runs.
-TRAIN_abcds := abcds
+TRAIN_abcds := abcds --steps 3000
 TRAIN_cubes := cubes
 TRAIN_house := house --steps 5000
 

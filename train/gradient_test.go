@@ -44,6 +44,7 @@ func TestGradients(t *testing.T) {
 			must(tr.open(context.Background()))
 			tr.Layout.Pretrained = c.tanh
 			tr.recipe = o.recipe(&tr.Card.Network, true)
+			tr.recipe.dropout = 0
 			task, weights := must(tr.newTask()), must(tr.currentWeights())
 			random := rand.New(rand.NewPCG(1, 1))
 			for _, spec := range models.Specs(tr.Layout) { // away from the start, where biases are zero and GELU is nearly straight
