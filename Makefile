@@ -45,7 +45,7 @@ test: setup test-tools $(VENV)/ready $(XLA)
 	$(if $(XLA),RESEED_XLA_PLUGIN=$(abspath $(XLA)) go test -tags xla -run XLA ./internal/backend)
 
 race: setup
-	go test -race -run 'Concurren|Close|Fork|Stream' ./runtime ./internal/onnxrt
+	go test -race -run 'Concurren|Close|Fork|Stream' ./runtime ./runtime/serve/... ./internal/onnxrt
 
 lint: $(VENV)/ready
 	test -z "$$(gofmt -l $$(git ls-files '*.go'))"

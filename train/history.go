@@ -137,7 +137,10 @@ func surprises(episodes []envs.Coded, sentenceOf func(text string) key, history 
 			}
 			c, tests, surprises := bySentence[sentence], table.tests, table.surprises
 			table.add(context, steps[i-history-1], stateKey(step.State))
-			c.steps, c.tests, c.surprises = c.steps+1, c.tests+table.tests-tests, c.surprises+table.surprises-surprises
+			c.tests, c.surprises = c.tests+table.tests-tests, c.surprises+table.surprises-surprises
+			if i > history+1 { // a state that only one opening leads to can never be tested
+				c.steps++
+			}
 		}
 	}
 	all, untested, systematic := 0, 0, 0
