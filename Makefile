@@ -6,7 +6,7 @@ RESEED := bin/reseed
 VENV := build/venv
 DEMO := build/demo
 
-.PHONY: build setup demo test test-tools race lint clean
+.PHONY: build setup demo test test-services race lint clean
 
 build:
 	go build -o $(RESEED) ./cmd/reseed
@@ -35,13 +35,16 @@ $(XLA): | $(VENV)/ready
 	$(VENV)/bin/pip install --quiet --no-deps --target build/xla xla-cpu-pjrt==0.0.1
 endif
 
-# A real browser and a real LLM server.
-test-tools:
+# These tests need more than Go and pip: a real browser and a real LLM server.
+SERVICES := ^TestPlayground$$|^TestRealServer$$
+
+test-services: setup
 	.ci/embed
 	.ci/llm
+	go test -run '$(SERVICES)' ./internal/e2e ./internal/llm ./internal/experiment/incontext ./runtime/translate/prompted
 
-test: setup test-tools $(VENV)/ready $(XLA)
-	RESEED_TEST_XLA_PLUGIN=$(abspath $(XLA)) go test -timeout 20m ./...
+test: setup $(VENV)/ready $(XLA)
+	RESEED_TEST_XLA_PLUGIN=$(abspath $(XLA)) go test -timeout 20m -skip '$(SERVICES)' ./...
 	$(if $(XLA),RESEED_XLA_PLUGIN=$(abspath $(XLA)) go test -tags xla -run XLA ./internal/backend)
 
 race: setup

@@ -1,6 +1,7 @@
 package export_test
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/reseed/reseed/internal/bundle"
 	"github.com/reseed/reseed/internal/layout"
 	"github.com/reseed/reseed/internal/modeltest"
+	runfolder "github.com/reseed/reseed/internal/run"
 	"github.com/reseed/reseed/internal/tensorfile"
 	"github.com/reseed/reseed/runtime"
 	"github.com/reseed/reseed/train"
@@ -104,6 +106,94 @@ func TestParityFailsForAnotherRun(t *testing.T) {
 		if report := parity(t, run, model, nil); report.Passed || report.FirstDifference != "encoder" {
 			t.Errorf("%s: %+v", model, report)
 		}
+	}
+}
+
+func TestAGraphCannotReadAnotherFile(t *testing.T) {
+	_, original := modeltest.Small(t, "recurrent")
+	dir := t.TempDir()
+	t.Chdir(dir)
+	for _, location := range []string{"secret", filepath.Join(dir, "secret"), "../../" + dir + "/secret"} {
+		model := modeltest.Copy(t, original)
+		editGraph(t, model, func(graph *protos.GraphProto) {
+			tensor := graph.Initializer[0]
+			if err := os.WriteFile("secret", tensor.RawData, 0o666); err != nil {
+				t.Fatal(err)
+			}
+			tensor.RawData, tensor.DataLocation = nil, protos.TensorProto_EXTERNAL
+			tensor.ExternalData = []*protos.StringStringEntryProto{{Key: "location", Value: location}}
+		})
+		reseal(t, model)
+		if opened, err := runtime.Open(os.DirFS(model)); err == nil {
+			t.Errorf("a graph read %s (%v)", location, opened.Close())
+		}
+	}
+}
+
+func TestNotANumberIsAnErrorAndNeverAnAnswer(t *testing.T) {
+	for _, arch := range layout.Archs {
+		_, original := modeltest.Small(t, arch)
+		folder := modeltest.Copy(t, original)
+		editGraph(t, folder, func(graph *protos.GraphProto) {
+			tensor := graph.Initializer[slices.IndexFunc(graph.Initializer, func(t *protos.TensorProto) bool { return t.Name == "ln_f.bias" })]
+			copy(tensor.RawData, tensorfile.Bytes([]float32{float32(math.NaN())}))
+		})
+		model, err := runtime.Open(os.DirFS(folder), runtime.WithoutChecksums())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result, err := model.Predict(t.Context(), "The robot is facing west."); !errors.Is(err, runtime.ErrNotANumber) {
+			t.Errorf("%s: %+v, %v", arch, result, err)
+		}
+		_ = model.Close()
+	}
+}
+
+func TestExportRefusesUntrainedAndOversizedModels(t *testing.T) {
+	original, _ := modeltest.Small(t, "text-only")
+	for says, change := range map[string]func(*bundle.Provenance){
+		"never trained": func(p *bundle.Provenance) { p.Steps = 0 },
+		"2 GB":          func(p *bundle.Provenance) { p.Parameters = 800e6 },
+	} {
+		folder := &runfolder.Folder{Path: modeltest.Copy(t, original)}
+		checkpoint, err := runfolder.Load(folder.Path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		change(&checkpoint.Card.Training)
+		if err := folder.Save(checkpoint); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := export.Export(t.Context(), export.Options{Run: folder.Path, Out: t.TempDir()}); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("got %v, want %q", err, says)
+		}
+	}
+}
+
+// These were stored by the first release of each format, and must open in every later one.
+func TestStoredFormatsStillOpen(t *testing.T) {
+	const fixtures = "../testdata/formats/v1/"
+	if report := parity(t, fixtures+"run", fixtures+"bundle", nil); !report.Passed {
+		t.Error(report.Err())
+	}
+	if _, err := export.Export(t.Context(), export.Options{Run: fixtures + "run", Out: t.TempDir()}); err != nil {
+		t.Error(err)
+	}
+	model, err := runtime.Open(os.DirFS(fixtures + "bundle"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer model.Close()
+	saved, err := os.ReadFile(fixtures + "session.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	session, err := model.Restore(t.Context(), saved)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if step, err := session.Observe(t.Context(), "Then the robot turns left."); err != nil || session.Steps() != 3 || step.State["robot"]["facing"] != "north" {
+		t.Errorf("%+v, %v", step, err)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	goruntime "runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -63,6 +64,16 @@ func TestSessionsEqualAFreshRun(t *testing.T) {
 				}
 			}
 		}))
+	}
+}
+
+func TestATwoPassSessionPaysOnlyForTheNewSentence(t *testing.T) {
+	model := open(t, small(t, "two-pass"), runtime.WithThreads(1))
+	session := must(model.NewSession())
+	must(session.Observe(t.Context(), south+strings.Repeat("Then the robot turns left. ", 8)))
+	must(session.Observe(t.Context(), "Then the robot turns right."))
+	if cached, computed := model.LastCall(); cached != 63 || computed != 7 {
+		t.Errorf("the tenth sentence computed %d tokens on top of %d", computed, cached)
 	}
 }
 

@@ -160,7 +160,11 @@ func (d *data) validationFile(codec *envs.Codec) ([]byte, error) {
 		return state
 	}
 	var file bytes.Buffer
-	for _, coded := range d.valid.Episodes[:min(len(d.valid.Episodes), 1000)] {
+	kept := d.valid.Episodes[:min(len(d.valid.Episodes), 1000)]
+	if len(kept) < 20 { // with so little data, the guards may refuse them all
+		kept = slices.Concat(kept, d.train.Episodes[:min(len(d.train.Episodes), 2)])
+	}
+	for _, coded := range kept {
 		episode := envs.Episode{Start: decode(coded.Start), Answer: coded.Answer}
 		for _, step := range coded.Steps {
 			episode.Steps = append(episode.Steps, envs.Step{Text: step.Text, State: decode(step.State), Observed: decode(step.Observed)})

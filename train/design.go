@@ -177,6 +177,13 @@ func (n *design) chooseVocabulary() (longestStep int) {
 	for _, step := range n.steps {
 		longestStep = max(longestStep, len(note(n.tokenizer.EncodeStep(step))))
 	}
+	for _, episode := range n.valid.Episodes {
+		for _, step := range episode.Steps {
+			if _, seen := n.steps[step.Text]; !seen {
+				longestStep = max(longestStep, len(n.tokenizer.EncodeStep(n.card.Text.Canonical(step.Text))))
+			}
+		}
+	}
 	if n.gpt2 != nil && n.closed() && n.Preset == "" { // other words are refused, so their rows would be dead weight
 		network.Vocabulary, network.Words = slices.Sorted(maps.Keys(used)), len(used)
 	}

@@ -43,7 +43,7 @@ func TestGradients(t *testing.T) {
 			tr := &trainer{Options: o, data: must(o.loadData())}
 			must(tr.open(context.Background()))
 			tr.Layout.Pretrained = c.tanh
-			tr.recipe = o.recipe(&tr.Card.Network, true)
+			tr.recipe = o.recipe(tr.Layout, true)
 			tr.recipe.dropout = 0
 			task, weights := must(tr.newTask()), must(tr.currentWeights())
 			random := rand.New(rand.NewPCG(1, 1))

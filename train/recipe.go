@@ -29,7 +29,7 @@ var paperWorlds = map[string]struct {
 	rate, stepDecay float64
 }{"abcds": {16, 3e-5, 0.99999}, "cubes": {128, 1e-4, 0.99995}, "house": {256, 1e-4, 0.99995}, "": {128, 1e-4, 0.99995}}
 
-func (s *Settings) recipe(network *layout.Config, closed bool) recipe {
+func (s *Settings) recipe(network *layout.Layout, closed bool) recipe {
 	r := recipe{batch: 32, rate: 3e-3, warmup: 50, beta2: 0.98, weightDecay: 0.05, orthogonal: true}
 	switch {
 	case s.Preset == paperPreset:
@@ -45,6 +45,9 @@ func (s *Settings) recipe(network *layout.Config, closed bool) recipe {
 	}
 	if !closed && s.Preset == "" {
 		r.dropout, r.wordDropout = 0.1, 0.04
+	}
+	if network.Arch == layout.Recurrent { // each entity is a token, and a step should stay short
+		r.batch = min(r.batch, max(32, 2048/network.StateRows))
 	}
 	r.mine = closed && network.Arch == layout.Recurrent
 	r.batch, r.rate = cmp.Or(s.Batch, r.batch), cmp.Or(s.Rate, r.rate)

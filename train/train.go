@@ -136,7 +136,7 @@ func (t *trainer) train(ctx context.Context) (err error) {
 	}
 	t.earlier, t.progress.Minutes = time.Duration(t.Seconds*float64(time.Second)), t.Minutes
 	t.deadline = t.Began.Add(time.Duration(t.Minutes*float64(time.Minute)) - t.earlier)
-	t.recipe = t.Settings.recipe(&t.Card.Network, t.Card.Text.Language == "closed")
+	t.recipe = t.Settings.recipe(t.Layout, t.Card.Text.Language == "closed")
 	task, err := t.newTask()
 	if err != nil {
 		return err

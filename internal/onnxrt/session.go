@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -103,6 +104,8 @@ func (o Options) apply(options *ort.SessionOptions) error {
 		options.AddSessionConfigEntry("session.intra_op.allow_spinning", spin),
 		options.AddSessionConfigEntry("session.force_spinning_stop", spin),
 		options.AddSessionConfigEntry("session.x64quantprecision", "1"), // int8 products must not saturate without VNNI
+		// A graph may say that its weights are in another file. Nothing lies below this path, so it cannot read one.
+		options.AddSessionConfigEntry("session.model_external_initializers_file_folder_path", os.DevNull),
 		options.SetLogSeverityLevel(ort.LoggingLevelFatal),
 	)
 	if err == nil && o.Profile != "" {
