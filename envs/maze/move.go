@@ -216,7 +216,8 @@ func amend(before *Move, m Move) bool {
 			before.Act = Face
 		}
 		return true
-	case m.Direction != "" && !before.open() && before.Until != ToGoal && m.Direction.absolute() != before.Direction.absolute():
+	case m.Direction != "" && !before.open() && before.Until != ToGoal &&
+		(m.Direction == Aside || m.Direction.absolute() != before.Direction.absolute()):
 		return false // "go east to the end and stop half way up"
 	case before.Extent == Short && m.Until == ToMiddle: // "stop before the goal, in the middle"
 		before.Extent = ""

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A Region is one box of a partition. Regions are numbered from 1 in the order of their file.
@@ -136,10 +138,9 @@ func (r row) region(width int) (Region, error) {
 }
 
 func parseRows(text, name string) (rows []row, err error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "−", "-").Replace(text)
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "−", "-").Replace(norm.NFKC.String(text))
 	for i, line := range strings.Split(text, "\n") {
-		line, _, _ = strings.Cut(line, "#")
-		fields := splitFields(line)
+		fields := splitFields(cutComment(line))
 		if len(fields) == 0 || len(rows) == 0 && namesBounds(fields) {
 			continue
 		}
@@ -155,6 +156,17 @@ func parseRows(text, name string) (rows []row, err error) {
 		rows = append(rows, r)
 	}
 	return rows, nil
+}
+
+// cutComment leaves a spreadsheet's error in place: as a comment it would drop a box and renumber the rest.
+func cutComment(line string) string {
+	before, comment, _ := strings.Cut(line, "#")
+	for _, failure := range [...]string{"N/A", "REF!", "DIV/0!", "VALUE!", "NUM!", "NAME?", "NULL!"} {
+		if strings.HasPrefix(comment, failure) {
+			return line
+		}
+	}
+	return before
 }
 
 // splitFields parts a line at commas, or at semicolons, tabs or spaces as a spreadsheet or NumPy writes it.

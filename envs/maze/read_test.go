@@ -51,6 +51,7 @@ func TestBrokenPartitions(t *testing.T) {
 		quarters + "1,2,3\n":                    "p.csv:5: found 3 numbers",
 		quarters + "1,2,x,4\n":                  `p.csv:5: "x" is not a number`,
 		quarters + "1,2,nan,4\n":                `p.csv:5: "nan" is not a number`,
+		"#REF!,0,1,1\n" + quarters:              `p.csv:1: "#REF!" is not a number`,
 		quarters + "1,,3,4\n":                   `p.csv:5: "" is not a number`,
 		"0,0,1,1\n\n8,0,4,4\n":                  "p.csv:3: x runs from 8 to 4",
 		"xmin,xmax,ymin,ymax\n" + quarters:      "p.csv:1: ",

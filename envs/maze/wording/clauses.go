@@ -90,6 +90,9 @@ func newClause(instruction string, tokens []token, opens bool) Clause {
 			c.Points = append(c.Points, t.value)
 		}
 	}
+	if c.Text() == "right" { // By itself, as in "right, up, left", it is no interjection.
+		c.Words[0] = "rightward"
+	}
 	return c
 }
 

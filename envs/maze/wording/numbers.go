@@ -55,7 +55,9 @@ func foldNumbers(tokens []token) (folded []token) {
 	back := func(n int) float64 { return folded[len(folded)-n].value[0] }
 	for _, t := range tokens {
 		word := t.word
-		if value, ok := numberNamed(word); ok {
+		if word == "one" && len(folded) > 0 && among(folded[len(folded)-1].word, "that this other upper lower") {
+			t.word = Blank
+		} else if value, ok := numberNamed(word); ok {
 			t.word, t.value[0] = Number, value
 		}
 		switch folded = append(folded, t); {

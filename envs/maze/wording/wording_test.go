@@ -21,7 +21,8 @@ func TestClauses(t *testing.T) {
 		"go to x = -3, then to (4, 5.5)":                 "go to x equals #[-3] | then to @[(4, 5.5)]",
 		"Go ahead and turn 180°; go 50% or 3/4 of it":    "please turn around | go half or most of it",
 		"go →, then ↑ without touching the block's edge": "go rightward | then upward | without touching the block s edge",
-		" ... ": "",
+		"Right, past that one, one step":                 "rightward | past that _ | # step[1]",
+		" ... ":                                          "",
 	} {
 		var got []string
 		for _, c := range wording.Clauses(instruction) {
