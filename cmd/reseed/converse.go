@@ -32,6 +32,7 @@ func (p printer) converse(ctx context.Context, model *runtime.Model) error {
 		line, err := readLine(editor)
 		switch line = strings.TrimSpace(line); {
 		case errors.Is(err, io.EOF):
+			fmt.Fprintln(os.Stderr)
 			return nil
 		case err != nil:
 			return err
