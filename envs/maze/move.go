@@ -222,7 +222,7 @@ func amend(before *Move, m Move) bool {
 	case before.Extent == Short && m.Until == ToMiddle: // "stop before the goal, in the middle"
 		before.Extent = ""
 	case before.Extent != "":
-		return m.Until == "" // "half way, about ten metres"
+		return m.Until == "" && m.Direction == "" // "half way, about ten metres"
 	case m.Until != "" && m.Until != before.Until && !before.directed() && !(before.walks() && before.open()):
 		return false
 	}

@@ -37,8 +37,8 @@ func numberNamed(word string) (value float64, ok bool) {
 	return 0, false
 }
 
-// foldNumbers makes one Number of "twenty five", "two or three" and "two and a half". It also drops the
-// words that belong to an idiom with "and", which would otherwise end a clause.
+// foldNumbers makes one Number of "twenty five", "two or three" and "two and a half". It also shortens
+// idioms whose words would mislead, such as an "and" that ends no clause.
 func foldNumbers(tokens []token) (folded []token) {
 	endsWith := func(words string) bool {
 		want := strings.Fields(words)
@@ -79,6 +79,8 @@ func foldNumbers(tokens []token) (folded []token) {
 			replace(2, "around", 0)
 		case endsWith("# degrees") && back(2) == 90:
 			replace(2, "sharply", 0)
+		case endsWith("straight up"), endsWith("straight down"): // not "straight, up to"
+			replace(2, word, 0)
 		case endsWith("go ahead and"):
 			replace(3, "please", 0)
 		case endsWith("back and forth"):

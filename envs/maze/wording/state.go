@@ -73,8 +73,10 @@ func (c Clause) Read(state envs.State, confidence float64) (m Meaning) {
 			move.Amount, move.Y, points = last[0], last[1], points[:len(points)-1]
 		case len(numbers) > 0 && (counted || numbered || move.Extent == maze.Short || move.Extent == maze.Beyond):
 			move.Amount, numbers = numbers[len(numbers)-1], numbers[:len(numbers)-1]
+		case counted && slices.ContainsFunc(c.Words, func(w string) bool { return among(w, "a another next neighbouring adjacent following") }):
+			move.Amount = 1
 		case counted:
-			move.Amount = 1 // "a metre", "the next region"
+			move.Extent = ""
 		case numbered || move.Until == maze.ToPoint:
 			move.Until = ""
 		}
