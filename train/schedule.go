@@ -3,6 +3,8 @@ package train
 import (
 	"math"
 	"time"
+
+	"github.com/reseed/reseed/internal/layout"
 )
 
 // An Ending says why training stopped.
@@ -57,8 +59,10 @@ const (
 	// afterConverged is the descent's length as a share of the steps before it. It clears up the errors
 	// that are too rare for validation to show.
 	afterConverged = 1.0
-	// nearlyConverged is the error rate that starts that descent. At the full rate, noise keeps it above zero.
-	nearlyConverged = 0.004
+	// These error rates start that descent. At the full rate, noise keeps errors above zero, and more so where
+	// an example is a whole story.
+	nearlyConvergedOnStories = 0.04
+	nearlyConverged          = 0.004
 	// It waits until every example has had a few turns, since validation has few of the rare ones.
 	minEpochs, longestWait = 4, 2000
 	afterStalled           = 0.3
@@ -118,6 +122,10 @@ func (t *trainer) review(report *Report) (best bool) {
 	if t.Preset == paperPreset {
 		t.NextValidation, patience = t.Step+epoch, patienceEpochs*epoch
 	}
+	threshold := nearlyConverged
+	if t.Layout.Arch != layout.Recurrent {
+		threshold = nearlyConvergedOnStories
+	}
 	descend := func(reason Ending, share float64) {
 		t.Reason, t.DescentFrom, t.DescentTo = reason, t.Step, t.Step+max(int(share*float64(t.Step)), minDescent)
 		if t.recipe.stepDecay > 0 {
@@ -129,7 +137,7 @@ func (t *trainer) review(report *Report) (best bool) {
 		t.ErrorsLeft = report.errorRate()
 		descend(Converged, afterConverged)
 	case t.DescentTo > 0:
-	case report.errorRate() <= nearlyConverged && t.Preset == "" && t.Step >= min(minEpochs*epoch, longestWait):
+	case report.errorRate() <= threshold && t.Preset == "" && t.Step >= min(minEpochs*epoch, longestWait):
 		descend(Converged, afterConverged)
 	case t.Step-t.Improved >= patience && t.Step > t.recipe.warmup:
 		descend(Stalled, afterStalled)
