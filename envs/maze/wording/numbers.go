@@ -81,6 +81,8 @@ func foldNumbers(tokens []token) (folded []token) {
 			replace(2, "sharply", 0)
 		case endsWith("straight up"), endsWith("straight down"): // not "straight, up to"
 			replace(2, word, 0)
+		case among(word, "north east south west up left right northward eastward westward upward") && endsWith("push "+word):
+			replace(2, "go "+word, 0) // with no object, it is no push
 		case endsWith("go ahead and"):
 			replace(3, "please", 0)
 		case endsWith("back and forth"):

@@ -22,7 +22,8 @@ func TestClauses(t *testing.T) {
 		"Go ahead and turn 180°; go 50% or 3/4 of it":    "please turn around | go half or most of it",
 		"go →, then ↑ without touching the block's edge": "go rightward | then upward | without touching the block s edge",
 		"Right, past that one, one step":                 "rightward | past that _ | # step[1]",
-		" ... ":                                          "",
+		"Push east, go straight up, push it north":       "go east | go up | push it north",
+		" ... ": "",
 	} {
 		var got []string
 		for _, c := range wording.Clauses(instruction) {
