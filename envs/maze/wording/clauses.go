@@ -37,6 +37,10 @@ type Clause struct {
 // Text is what the model reads.
 func (c Clause) Text() string { return strings.Join(c.Words, " ") }
 
+func (c Clause) has(words string) bool {
+	return slices.ContainsFunc(c.Words, func(word string) bool { return among(word, words) })
+}
+
 // A token is a word, or with no word a pause.
 type token struct {
 	word       string

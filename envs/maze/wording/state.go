@@ -63,6 +63,9 @@ func (c Clause) Read(state envs.State, confidence float64) (m Meaning) {
 			Act: maze.Act(field("act")), Direction: maze.Direction(field("direction")), Until: maze.Landmark(field("until")),
 			Extent: maze.Extent(field("extent")), Doubt: 1 - confidence, Clause: c.Source,
 		}
+		if move.Act == maze.Go && move.Until == maze.Across && move.Direction != "" && c.has("gap opening") {
+			move.Until = maze.ToClear // A gap may be in a wall, and only the map can tell.
+		}
 		counted := move.Extent == maze.Metres || move.Extent == maze.Regions || move.Extent == maze.Times
 		numbered := move.Until == maze.ToRegion || move.Until == maze.ToX || move.Until == maze.ToY
 		switch {
@@ -73,7 +76,7 @@ func (c Clause) Read(state envs.State, confidence float64) (m Meaning) {
 			move.Amount, move.Y, points = last[0], last[1], points[:len(points)-1]
 		case len(numbers) > 0 && (counted || numbered || move.Extent == maze.Short || move.Extent == maze.Beyond):
 			move.Amount, numbers = numbers[len(numbers)-1], numbers[:len(numbers)-1]
-		case counted && slices.ContainsFunc(c.Words, func(w string) bool { return among(w, "a another next neighbouring adjacent following") }):
+		case counted && c.has("a another next neighbouring adjacent following"):
 			move.Amount = 1
 		case counted:
 			move.Extent = ""
