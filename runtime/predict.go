@@ -62,7 +62,7 @@ func (m *Model) fill(ctx context.Context, outcomes []Outcome, options BatchOptio
 		return err
 	}
 	defer m.leave()
-	batches := m.batches(outcomes, lanes)
+	batches := m.batches(outcomes, min(lanes, max(len(m.lanes), 1))) // parts for busy lanes would only be less efficient
 	work := func(ctx context.Context, batch []*Outcome) error {
 		return m.onLane(ctx, func(n *lane) error { return n.predict(ctx, batch, options) })
 	}
@@ -92,13 +92,14 @@ func (m *Model) batches(outcomes []Outcome, lanes int) (batches [][]*Outcome) {
 		bytes int
 	}
 	var waiting []sized
+	total := 0
 	for i := range outcomes {
 		if o := &outcomes[i]; o.Err == nil {
 			bytes := len(o.Episode.Prompt)
 			for _, step := range o.Episode.Steps {
 				bytes += len(step.Text) + 1
 			}
-			waiting = append(waiting, sized{o, bytes})
+			waiting, total = append(waiting, sized{o, bytes}), total+bytes
 		}
 	}
 	slices.SortStableFunc(waiting, func(a, b sized) int { return cmp.Compare(b.bytes, a.bytes) })
@@ -108,14 +109,19 @@ func (m *Model) batches(outcomes []Outcome, lanes int) (batches [][]*Outcome) {
 	} else if m.layout.Width >= wideNetwork {
 		budget = wideTokens
 	}
-	for share := (len(waiting) + lanes - 1) / lanes; len(waiting) > 0; {
+	for len(waiting) > 0 {
 		tokens := waiting[0].bytes/bytesInToken + 1
 		if m.layout.Arch == layout.Recurrent {
 			tokens = m.layout.StateRows + 3
 		}
-		batch := make([]*Outcome, min(max(budget/tokens, 1), share, m.batch, len(waiting)))
-		for i := range batch {
-			batch[i] = waiting[i].Outcome
+		// A lane's share is of the text, not of the episodes, or the lane with the long ones would finish last.
+		var batch []*Outcome
+		for bytes, most := 0, min(max(budget/tokens, 1), m.batch, len(waiting)); len(batch) < most; {
+			next := waiting[len(batch)]
+			if bytes += next.bytes; len(batch) > 0 && len(batches) < lanes-1 && bytes > total/lanes {
+				break
+			}
+			batch = append(batch, next.Outcome)
 		}
 		batches, waiting = append(batches, batch), waiting[len(batch):]
 	}

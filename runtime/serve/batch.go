@@ -19,6 +19,9 @@ const (
 	longStoryBytes = 8 << 10
 	// ticketsPerCore bounds how long one batch takes.
 	ticketsPerCore = 128
+	// worthALane is how many waiting requests start a batch beside those that run. Smaller ones would keep every
+	// core busy with each call's fixed cost.
+	worthALane = 28
 )
 
 // A batchKind is what the requests of one batch have in common.
@@ -36,7 +39,7 @@ type batcher struct {
 
 	mutex   sync.Mutex
 	waiting []*ticket
-	running bool
+	running int // drains
 }
 
 // A ticket is one request's place in the queue. Its outcome or error is set when done is closed.
@@ -55,8 +58,8 @@ func (b *batcher) predict(ctx context.Context, episodes []envs.Episode) ([]runti
 	t := &ticket{ctx: ctx, episode: episodes[0], done: make(chan struct{})}
 	b.mutex.Lock()
 	b.waiting = append(b.waiting, t)
-	if !b.running {
-		b.running = true
+	if b.running == 0 || len(b.waiting) == worthALane && b.running <= goruntime.GOMAXPROCS(0) {
+		b.running++
 		go b.drain()
 	}
 	b.mutex.Unlock()
@@ -105,6 +108,11 @@ func (b *batcher) take() []*ticket {
 	defer b.mutex.Unlock()
 	waiting := slices.DeleteFunc(b.waiting, func(t *ticket) bool { return t.ctx.Err() != nil })
 	size := min(len(waiting), ticketsPerCore*goruntime.GOMAXPROCS(0))
-	b.waiting, b.running = append([]*ticket(nil), waiting[size:]...), size > 0
+	if size < worthALane && b.running > 1 {
+		size = 0
+	}
+	if b.waiting = append([]*ticket(nil), waiting[size:]...); size == 0 {
+		b.running--
+	}
 	return waiting[:size]
 }
