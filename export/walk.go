@@ -21,6 +21,8 @@ type walker struct {
 	inspect func(call *stepgraph.Call, decided stepgraph.Stage) error
 	// scripted makes the walker follow its trails' states and decisions, in place of its own.
 	scripted bool
+	// magnitudes are those of the last call's scores.
+	magnitudes map[stepgraph.Stage]float64
 }
 
 // A trail is one episode's way through the model.
@@ -75,7 +77,12 @@ func (w *walker) run(ctx context.Context, trails []*trail, size func(*trail) (le
 		at := w.call.At(row)
 		put(t, &at)
 	}
-	return w.graph.Run(ctx, &w.call)
+	err := w.graph.Run(ctx, &w.call)
+	w.magnitudes = map[stepgraph.Stage]float64{}
+	for _, stage := range []stepgraph.Stage{stepgraph.Fields, stepgraph.Logits} {
+		w.magnitudes[stage] = magnitude(w.call.Results[stage])
+	}
+	return err
 }
 
 func (w *walker) output(stage stepgraph.Stage, row, read int) []float32 {
@@ -85,8 +92,8 @@ func (w *walker) output(stage stepgraph.Stage, row, read int) []float32 {
 func (w *walker) choose(t *trail, stage stepgraph.Stage, scores []float32) int {
 	best, _ := layout.Choose(scores)
 	for i, score := range scores {
-		if gap := float64(scores[best] - score); i != best && gap < t.Margin*1e3 && !w.scripted {
-			t.Margin = min(t.Margin, gap/magnitude(w.call.Results[stage]))
+		if i != best && !w.scripted {
+			t.Margin = min(t.Margin, float64(scores[best]-score)/w.magnitudes[stage])
 		}
 	}
 	return best

@@ -17,6 +17,8 @@ const (
 	// patience is how long a chunk waits for its next episode. A program at the other end of a pipe may be
 	// waiting for the answers so far.
 	patience = 2 * time.Millisecond
+	// busyPatience holds while other chunks are under way, when the reader may only be waiting for a core.
+	busyPatience = 25 * time.Millisecond
 	// stepsInFlight bounds the memory of a stream of long episodes.
 	stepsInFlight = 1 << 19
 )
@@ -36,13 +38,13 @@ func (m *Model) Stream(ctx context.Context, episodes iter.Seq2[envs.Episode, err
 	return func(yield func(Outcome, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		room, read := semaphore.NewWeighted(stepsInFlight), make(chan Outcome, chunkSize)
+		room, read := semaphore.NewWeighted(stepsInFlight), make(chan Outcome, 4*chunkSize)
 		var readErr error
 		go func() {
 			defer close(read)
 			readErr = readAhead(ctx, episodes, room, read)
 		}()
-		chunks := make(chan *chunk, cap(m.lanes))
+		chunks := make(chan *chunk, 3*cap(m.lanes))
 		go m.dispatch(ctx, read, chunks, options)
 
 		for c := range chunks {
@@ -90,7 +92,11 @@ func readAhead(ctx context.Context, episodes iter.Seq2[envs.Episode, error], roo
 func (m *Model) dispatch(ctx context.Context, read <-chan Outcome, chunks chan<- *chunk, options BatchOptions) {
 	defer close(chunks)
 	for {
-		c := &chunk{outcomes: gather(ctx, read), done: make(chan struct{})}
+		wait := patience
+		if len(chunks) > 0 {
+			wait = busyPatience
+		}
+		c := &chunk{outcomes: gather(ctx, read, wait), done: make(chan struct{})}
 		if c.outcomes == nil {
 			return
 		}
@@ -111,11 +117,11 @@ func (m *Model) dispatch(ctx context.Context, read <-chan Outcome, chunks chan<-
 }
 
 // gather returns the next chunk's episodes, or nil at the end.
-func gather(ctx context.Context, read <-chan Outcome) (outcomes []Outcome) {
+func gather(ctx context.Context, read <-chan Outcome, wait time.Duration) (outcomes []Outcome) {
 	var late <-chan time.Time
 	for len(outcomes) < chunkSize {
 		if len(outcomes) > 0 && len(read) == 0 {
-			late = time.After(patience)
+			late = time.After(wait)
 		} else {
 			late = nil
 		}
