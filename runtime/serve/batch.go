@@ -39,7 +39,7 @@ type batcher struct {
 
 	mutex   sync.Mutex
 	waiting []*ticket
-	running int // drains
+	running int // drains under way
 }
 
 // A ticket is one request's place in the queue. Its outcome or error is set when done is closed.

@@ -29,7 +29,7 @@ func TestConcurrentRequestsShareABatch(t *testing.T) {
 	model, stories := s.host.Models()[0], episodes("cubes", 63)
 	want := must(model.PredictBatch(t.Context(), stories, runtime.BatchOptions{}))
 	b := s.batchers[batchKind{model, false}]
-	b.running = true // as if a batch were under way
+	b.running = math.MaxInt // as if every core had a batch under way
 
 	var clients sync.WaitGroup
 	for i, story := range stories {
@@ -50,6 +50,9 @@ func TestConcurrentRequestsShareABatch(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 	leave()
+	b.mutex.Lock()
+	b.running = 1
+	b.mutex.Unlock()
 	b.drain()
 	clients.Wait()
 	metrics := call(t, s, "GET /metrics", "").Body.String()
