@@ -5,15 +5,20 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"os"
 	"os/exec"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/reseed/reseed/envs"
 	"github.com/reseed/reseed/internal/modeltest"
 	"github.com/reseed/reseed/runtime"
+	"github.com/reseed/reseed/train"
 )
 
 func TestRuntimeImportsNoTrainingAndNoWorld(t *testing.T) {
@@ -139,6 +144,28 @@ func TestCancellingStopsALongStory(t *testing.T) {
 	}
 	if result, err := model.Predict(t.Context(), "The robot is facing east."); err != nil || result.State["robot"]["facing"] != "east" {
 		t.Errorf("afterwards: %+v, %v", result, err)
+	}
+}
+
+// Only a wide network has a pool of threads, which spin while a call runs.
+func TestAnIdleModelTakesNoCPU(t *testing.T) {
+	settings := modeltest.Settings("recurrent")
+	settings.Width, settings.Layers, settings.Steps = 256, 1, 1
+	_, bundle := modeltest.Model(t, "wide", train.Options{Settings: settings})
+	model := open(t, os.DirFS(bundle), runtime.WithThreads(4))
+	must(model.PredictBatch(t.Context(), modeltest.Episodes(t, "abcds", 50, 3, 3), runtime.BatchOptions{}))
+	debug.FreeOSMemory() // so that no collection is under way
+	used := func() time.Duration {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+			t.Fatal(err)
+		}
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	before := used()
+	time.Sleep(300 * time.Millisecond)
+	if busy := used() - before; busy > 100*time.Millisecond {
+		t.Errorf("%s of CPU with no call under way", busy)
 	}
 }
 
