@@ -100,13 +100,13 @@ func TestForksRunConcurrently(t *testing.T) {
 }
 
 func TestMemoryIsFlatOverALongSession(t *testing.T) {
-	session, episode := must(shipped(t, "abcds").NewSession()), modeltest.Episodes(t, "abcds", 1, 30_000, 30_000)[0]
+	session, episode := must(shipped(t, "abcds").NewSession()), modeltest.Episodes(t, "abcds", 1, 100_000, 100_000)[0]
 	var heaps []uint64
 	for i, step := range episode.Steps {
 		if got := must(session.Observe(t.Context(), step.Text)); got.State["robot"]["facing"] != step.State["robot"]["facing"] {
 			t.Fatalf("lost track at step %d", i+1)
 		}
-		if i == 1000 || i == 29_999 {
+		if i == 1000 || i == 100_000 {
 			var stats goruntime.MemStats
 			goruntime.GC()
 			goruntime.ReadMemStats(&stats)
