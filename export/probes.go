@@ -94,7 +94,5 @@ func (c *checker) misfit(p *probe) bool {
 			return true
 		}
 	}
-	return len(p.Trail.Decisions) > l.AnswerLimit || slices.ContainsFunc(p.Trail.Decisions, func(token int32) bool {
-		return token < 0 || int(token) >= l.Words && token != l.Edge()
-	})
+	return len(p.Trail.Decisions) > l.AnswerLimit || slices.ContainsFunc(p.Trail.Decisions, l.Unspeakable)
 }

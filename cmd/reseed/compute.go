@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/reseed/reseed/internal/backend"
 	"github.com/reseed/reseed/internal/native"
 )
 
@@ -37,4 +38,8 @@ func (c *computeFlags) check() error {
 	}
 	runtime.GOMAXPROCS(c.threads)
 	return nil
+}
+
+func (c *computeFlags) backendOptions() backend.Options {
+	return backend.Options{Device: c.device, Library: c.library, XLAPlugin: c.xlaPlugin, Threads: c.threads}
 }

@@ -146,7 +146,11 @@ func (e *evaluation) score(subject string, tests episodeStream, score func(episo
 			return err
 		}
 		defer input.Close()
-		tests = envs.Read(io.TeeReader(input, data), name)
+		var file io.Reader = input
+		if e.shard.N > 0 { // only a shard has to say which file it is of
+			file = io.TeeReader(input, data)
+		}
+		tests = envs.Read(file, name)
 	}
 	tally, err := score(e.shard.Episodes(tests))
 	if err != nil {

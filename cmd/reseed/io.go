@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/reseed/reseed/envs"
 	"github.com/reseed/reseed/internal/bundle"
 )
 
@@ -20,6 +22,14 @@ func openInput(path string) (input io.ReadCloser, name string, err error) {
 	}
 	input, err = os.Open(path)
 	return input, path, err
+}
+
+// atLine says where in a file an input that failed came from, unless the error does so already.
+func atLine(err error, file string, line int) error {
+	if errors.As(err, new(*envs.LineError)) {
+		return err
+	}
+	return &envs.LineError{File: file, Line: line, Err: err}
 }
 
 func newJSONEncoder(w io.Writer) *json.Encoder {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -93,10 +92,7 @@ func (p printer) predictFile(ctx context.Context, model *runtime.Model, path str
 			return err
 		}
 		if count++; outcome.Err != nil {
-			failed++
-			if !errors.As(outcome.Err, new(*envs.LineError)) {
-				outcome.Err = &envs.LineError{File: name, Line: outcome.Episode.Line, Err: outcome.Err}
-			}
+			failed, outcome.Err = failed+1, atLine(outcome.Err, name, outcome.Episode.Line)
 		}
 		if err := p.print(out, outcome); err != nil {
 			return err

@@ -153,7 +153,7 @@ func (c *Config) check() error {
 		return fmt.Errorf("width %d is not a multiple of the %d heads", c.Width, c.Heads)
 	case c.Vocabulary != nil && (len(c.Vocabulary) != c.Words || !slices.IsSorted(c.Vocabulary) || c.Vocabulary[0] < 0):
 		return errors.New("the vocabulary does not match the embedding")
-	case c.Head != nil && (len(c.Head) == 0 || !slices.IsSorted(c.Head) || slices.ContainsFunc(c.Head, c.unspeakable)):
+	case c.Head != nil && (len(c.Head) == 0 || !slices.IsSorted(c.Head) || slices.ContainsFunc(c.Head, c.Unspeakable)):
 		return errors.New("the language head lists tokens that cannot be in an answer")
 	case c.Arch == TwoPass && (c.Latent == 0 || c.Hidden == 0):
 		return errors.New("a two-pass network needs a latent size")
@@ -163,6 +163,7 @@ func (c *Config) check() error {
 	return nil
 }
 
-func (c *Config) unspeakable(token int32) bool {
+// Unspeakable reports whether a token cannot be in an answer.
+func (c *Config) Unspeakable(token int32) bool {
 	return token < 0 || int(token) >= c.Words && token != c.Edge()
 }

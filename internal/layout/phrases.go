@@ -66,7 +66,7 @@ func LearnPhrases(c *Config, answers [][]int32, times []int, force bool) []Phras
 func NewPhrases(c *Config, list []Phrase) (*Phrases, error) {
 	p := &Phrases{next: make(map[[2]int32]Phrase, len(list)), edge: c.Edge()}
 	for _, phrase := range list {
-		if c.unspeakable(phrase.Next) {
+		if c.Unspeakable(phrase.Next) {
 			return nil, fmt.Errorf("a phrase has token %d, which cannot be in an answer", phrase.Next)
 		}
 		p.next[phrase.After] = phrase
