@@ -7,7 +7,7 @@ RELEASE = reseed-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 ARM64 := build/arm64
 ARM64_CC ?= aarch64-linux-gnu-gcc
 ARM64_LIBS ?= /usr/aarch64-linux-gnu/lib
-ON_ARM64 = XDG_CACHE_HOME=$(abspath $(ARM64))/cache qemu-aarch64 -cpu cortex-a72 -L $(ARM64)/root $(ARM64)/reseed
+ON_ARM64 = XDG_CACHE_HOME=$(abspath $(ARM64))/cache qemu-aarch64 -cpu cortex-a72 -L $(ARM64)/sysroot $(ARM64)/reseed
 
 SOAK ?= 10m
 
@@ -33,11 +33,11 @@ dist:
 arm64-check: build
 	GOARCH=arm64 CC=$(ARM64_CC) go build -o $(ARM64)/reseed ./cmd/reseed
 	$(RESEED) setup --platform linux/arm64 --dir $(ARM64)/cache/reseed
-	mkdir -p $(ARM64)/root/proc
-	ln -sfn $(ARM64_LIBS) $(ARM64)/root/lib
+	mkdir -p $(ARM64)/sysroot/proc
+	ln -sfn $(ARM64_LIBS) $(ARM64)/sysroot/lib
 	for core in $$(seq 0 $$(($$(nproc --all) - 1))); do \
 		printf 'processor\t: %s\nFeatures\t: fp asimd crc32 cpuid\nCPU implementer\t: 0x41\nCPU architecture: 8\nCPU variant\t: 0x0\nCPU part\t: 0xd08\nCPU revision\t: 3\n\n' $$core; \
-	done > $(ARM64)/root/proc/cpuinfo
+	done > $(ARM64)/sysroot/proc/cpuinfo
 	$(ON_ARM64) parity cubes
 	$(ON_ARM64) predict abcds "The robot is facing south. The robot turns left." | grep "now facing east"
 
