@@ -87,7 +87,7 @@ func newGPT2(tokens []string) (*Tokenizer, error) {
 		return nil, err
 	}
 	encoder := tiktoken.NewTiktoken(core, nil, nil)
-	return &Tokenizer{kind: kindGPT2, pieces: pieces, encode: func(s string) []int32 {
+	return &Tokenizer{kind: kindGPT2, pieces: pieces, unknown: -1, encode: func(s string) []int32 {
 		encoded := make([]int32, 0, len(s)/4+2)
 		for part := range cutLongRuns(s) {
 			for _, id := range encoder.EncodeOrdinary(part) {

@@ -4,20 +4,27 @@ package tokenizer
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
 const (
 	formatVersion = 1
 	kindWords     = "words"
+	kindForgiving = "forgiving"
+	kindWordPiece = "wordpiece"
 	kindGPT2      = "gpt2"
 )
 
-// A Tokenizer is a vocabulary of whole words or GPT-2's byte pairs. It is safe for concurrent use.
+// A Tokenizer is a vocabulary of whole words, BERT's word pieces or GPT-2's byte pairs. It is safe for concurrent use.
 type Tokenizer struct {
 	kind   string
 	pieces []string // The bytes of each token, by id.
 	encode func(string) []int32
+	// read, if set, encodes steps more loosely than answers, and around has the tokens before and after a step.
+	read    func(string) []int32
+	around  []int32
+	unknown int32
 }
 
 // file is a Tokenizer as a bundle stores it.
@@ -47,6 +54,10 @@ func parse(data []byte) (*Tokenizer, error) {
 	switch stored.Kind {
 	case kindWords:
 		return newWords(stored.Tokens)
+	case kindForgiving:
+		return newForgiving(stored.Tokens)
+	case kindWordPiece:
+		return newWordPiece(stored.Tokens)
 	case kindGPT2:
 		return newGPT2(stored.Tokens)
 	}
@@ -66,19 +77,28 @@ func (t *Tokenizer) MarshalJSON() ([]byte, error) {
 func (t *Tokenizer) Size() int { return len(t.pieces) }
 
 // Unknown returns the id that stands for an unseen word, or -1 for GPT-2, which spells any text.
-func (t *Tokenizer) Unknown() int32 {
-	if t.kind == kindGPT2 {
-		return -1
-	}
-	return unknownID
-}
+func (t *Tokenizer) Unknown() int32 { return t.unknown }
 
 // Encode returns the ids of exactly s.
 func (t *Tokenizer) Encode(s string) []int32 { return t.encode(s) }
 
 // EncodeStep returns the ids of a normalised step. A space goes before it, so that its
 // first word is the token that it is anywhere else.
-func (t *Tokenizer) EncodeStep(normalized string) []int32 { return t.encode(spaced(normalized)) }
+func (t *Tokenizer) EncodeStep(normalized string) []int32 {
+	ids := t.EncodePhrase(normalized)
+	if t.around != nil && len(ids) > 0 {
+		ids = slices.Concat(t.around[:1], ids, t.around[1:])
+	}
+	return ids
+}
+
+// EncodePhrase returns the ids that some normalised words have within a step.
+func (t *Tokenizer) EncodePhrase(normalized string) []int32 {
+	if t.read != nil {
+		return t.read(spaced(normalized))
+	}
+	return t.encode(spaced(normalized))
+}
 
 // EncodeAnswer returns the ids of an answer as it was written, after one space.
 func (t *Tokenizer) EncodeAnswer(raw string) []int32 { return t.encode(spaced(raw)) }

@@ -36,7 +36,7 @@ func FromTexts(steps, answers iter.Seq[string]) *Tokenizer {
 	for id, piece := range pieces {
 		ids[piece] = id
 	}
-	return wordTokenizer(pieces, ids)
+	return wordTokenizer(pieces, ids, unknownID)
 }
 
 func newWords(pieces []string) (*Tokenizer, error) {
@@ -47,14 +47,18 @@ func newWords(pieces []string) (*Tokenizer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wordTokenizer(pieces, ids), nil
+	return wordTokenizer(pieces, ids, unknownID), nil
 }
 
-func wordTokenizer(pieces []string, ids map[string]int) *Tokenizer {
-	return &Tokenizer{kind: kindWords, pieces: pieces, encode: func(s string) []int32 {
+func wordTokenizer(pieces []string, ids map[string]int, unknown int32) *Tokenizer {
+	return &Tokenizer{kind: kindWords, pieces: pieces, unknown: unknown, encode: func(s string) []int32 {
 		encoded := make([]int32, 0, len(s)/4+2)
 		for piece := range split(s) {
-			encoded = append(encoded, int32(ids[piece])) // A missing piece gives 0, which is unknownID.
+			id, found := ids[piece]
+			if !found {
+				id = int(unknown)
+			}
+			encoded = append(encoded, int32(id))
 		}
 		return encoded
 	}}
