@@ -201,7 +201,7 @@ func (c *Codec) firstOutside(state State) error {
 				return fieldError(entity.key, field.key, invalidValueError(field.value))
 			case c.codes[i].code(field.value) == Unknown:
 				return fieldError(entity.key, field.key,
-					fmt.Errorf("cannot be %s; its values are %s", showValue(field.value), listValues(c.groups[i].Values)))
+					fmt.Errorf("cannot be %s; its values are %s", showValue(field.value), ListValues(c.groups[i].Values)))
 			}
 		}
 	}
@@ -220,10 +220,11 @@ func overlay(codes, part []int32) {
 }
 
 func listKeys[V any](m map[string]V) string {
-	return listValues(slices.SortedFunc(maps.Keys(m), compareNames))
+	return ListValues(slices.SortedFunc(maps.Keys(m), compareNames))
 }
 
-func listValues[V any](values []V) string {
+// ListValues words the first few of some values, for a message.
+func ListValues[V any](values []V) string {
 	shown := make([]string, len(values))
 	for i, value := range values {
 		shown[i] = showValue(value)

@@ -133,9 +133,9 @@ func integer(name string, value int) *protos.AttributeProto {
 	return &protos.AttributeProto{Name: name, Type: protos.AttributeProto_INT, I: int64(value)}
 }
 
-func (e *editor) constant(stem string, dataType protos.TensorProto_DataType, data []byte, dimensions ...int64) string {
+func (e *editor) constant(stem string, t dataType, data []byte, dimensions ...int64) string {
 	name := e.newName(stem)
-	e.Initializer = append(e.Initializer, &protos.TensorProto{Name: name, DataType: int32(dataType), Dims: dimensions, RawData: data})
+	e.Initializer = append(e.Initializer, &protos.TensorProto{Name: name, DataType: int32(t), Dims: dimensions, RawData: data})
 	return name
 }
 
@@ -148,9 +148,13 @@ func (e *editor) axes(axes ...int64) string {
 	return e.constant("axes", protos.TensorProto_INT64, data, int64(len(axes)))
 }
 
-// floatValue declares an input or output of any shape.
-func floatValue(name string) *protos.ValueInfoProto {
+type dataType = protos.TensorProto_DataType
+
+// value declares an input or output of any shape.
+func value(name string, t dataType) *protos.ValueInfoProto {
 	return &protos.ValueInfoProto{Name: name, Type: &protos.TypeProto{Value: &protos.TypeProto_TensorType{
-		TensorType: &protos.TypeProto_Tensor{ElemType: int32(protos.TensorProto_FLOAT)},
+		TensorType: &protos.TypeProto_Tensor{ElemType: int32(t)},
 	}}}
 }
+
+func floatValue(name string) *protos.ValueInfoProto { return value(name, protos.TensorProto_FLOAT) }

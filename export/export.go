@@ -4,12 +4,12 @@ package export
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"testing/fstest"
 
+	"github.com/gomlx/compute-onnx/support/protos"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/reseed/reseed/internal/backend"
@@ -20,6 +20,7 @@ import (
 // The precisions of a bundle's arithmetic.
 const (
 	FP32 = "fp32"
+	FP16 = "fp16"
 	Int8 = "int8"
 )
 
@@ -37,11 +38,9 @@ func (o Options) Check() error {
 	switch {
 	case o.Out == "":
 		return errors.New("--out MODEL is required")
-	case o.Precision == "fp16":
-		return errors.New("fp16 export is not available yet; choose fp32 or int8")
 	case o.Precision != "" && tolerances[o.Precision] == 0:
-		return suggest.Unknown("precision", o.Precision, []string{FP32, Int8})
-	case o.Plain && o.Precision == Int8:
+		return suggest.Unknown("precision", o.Precision, []string{FP32, FP16, Int8})
+	case o.Plain && cmp.Or(o.Precision, FP32) != FP32:
 		return errors.New("--plain goes with fp32")
 	}
 	return nil
@@ -90,13 +89,13 @@ func Export(ctx context.Context, o Options) (outcome Outcome, err error) {
 			return outcome, err
 		}
 	}
-	if b.Probes, err = json.Marshal(c.probes); err != nil {
+	if b.Probes, err = storeProbes(c.probes); err != nil {
 		return outcome, err
 	}
 	return outcome, b.Write(o.Out)
 }
 
-// build returns the bundle and, if that is quantised, the exact one to measure it against.
+// build returns the bundle and, if that is rounded, the exact one to measure it against.
 func build(ctx context.Context, source *trained, o Options) (b, exact *bundle.Bundle, err error) {
 	model, err := trace(source.Layout, source.weights, o.Compute)
 	if err != nil {
@@ -108,22 +107,30 @@ func build(ctx context.Context, source *trained, o Options) (b, exact *bundle.Bu
 			return nil, nil, err
 		}
 	}
-	pack := func(precision string) (*bundle.Bundle, error) {
-		data, err := proto.Marshal(model)
-		return &bundle.Bundle{Manifest: bundle.Manifest{Card: source.Card, Precision: precision}, Contents: map[string][]byte{
-			bundle.GraphFile: data, bundle.TokenizerFile: source.files[bundle.TokenizerFile], bundle.LanguageFile: source.files[bundle.LanguageFile],
-		}}, err
-	}
-	if exact, err = pack(FP32); err != nil || o.Precision != Int8 {
+	if exact, err = pack(model, source, FP32); err != nil || cmp.Or(o.Precision, FP32) == FP32 {
 		return exact, nil, err
 	}
-	ranges, err := measureRanges(ctx, model, source, o.Compute)
-	if err != nil {
+	if o.Precision == FP16 {
+		graph.halve()
+	} else if ranges, err := measureRanges(ctx, model, source, o.Compute); err == nil {
+		graph.quantize(source.Layout, ranges)
+	} else {
 		return nil, nil, err
 	}
-	graph.quantize(source.Layout, ranges)
-	b, err = pack(Int8)
+	b, err = pack(model, source, o.Precision)
 	return b, exact, err
+}
+
+func pack(model *protos.ModelProto, source *trained, precision string) (*bundle.Bundle, error) {
+	graph, err := proto.Marshal(model)
+	if err != nil {
+		return nil, err
+	}
+	loop, err := wrapInLoop(graph, source.Layout)
+	return &bundle.Bundle{Manifest: bundle.Manifest{Card: source.Card, Precision: precision}, Contents: map[string][]byte{
+		bundle.GraphFile: graph, bundle.LoopFile: loop,
+		bundle.TokenizerFile: source.files[bundle.TokenizerFile], bundle.LanguageFile: source.files[bundle.LanguageFile],
+	}}, err
 }
 
 // inMemory lets a bundle be opened before it is written.

@@ -1,6 +1,7 @@
 package export_test
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"github.com/reseed/reseed/internal/bundle"
 	"github.com/reseed/reseed/internal/layout"
 	"github.com/reseed/reseed/internal/modeltest"
+	"github.com/reseed/reseed/internal/modeltest/marina"
 	runfolder "github.com/reseed/reseed/internal/run"
 	"github.com/reseed/reseed/internal/tensorfile"
 	"github.com/reseed/reseed/runtime"
@@ -138,14 +140,16 @@ func TestNotANumberIsAnErrorAndNeverAnAnswer(t *testing.T) {
 			tensor := graph.Initializer[slices.IndexFunc(graph.Initializer, func(t *protos.TensorProto) bool { return t.Name == "ln_f.bias" })]
 			copy(tensor.RawData, tensorfile.Bytes([]float32{float32(math.NaN())}))
 		})
-		model, err := runtime.Open(os.DirFS(folder), runtime.WithoutChecksums())
-		if err != nil {
-			t.Fatal(err)
+		for _, loop := range []bool{false, true} {
+			model, err := runtime.Open(os.DirFS(folder), runtime.WithoutChecksums(), runtime.WithLoop(loop))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if result, err := model.Predict(t.Context(), "The robot is facing west."); !errors.Is(err, runtime.ErrNotANumber) {
+				t.Errorf("%s, loop %v: %+v, %v", arch, loop, result, err)
+			}
+			_ = model.Close()
 		}
-		if result, err := model.Predict(t.Context(), "The robot is facing west."); !errors.Is(err, runtime.ErrNotANumber) {
-			t.Errorf("%s: %+v, %v", arch, result, err)
-		}
-		_ = model.Close()
 	}
 }
 
@@ -173,8 +177,12 @@ func TestExportRefusesUntrainedAndOversizedModels(t *testing.T) {
 // These were stored by the first release of each format, and must open in every later one.
 func TestStoredFormatsStillOpen(t *testing.T) {
 	const fixtures = "../testdata/formats/v1/"
-	if report := parity(t, fixtures+"run", fixtures+"bundle", nil); !report.Passed {
-		t.Error(report.Err())
+	for bundle, run := range map[string]string{"bundle": "run", "looped-bundle": "run", "linked-bundle": "linked-run"} {
+		for _, run := range []string{fixtures + run, ""} {
+			if report := parity(t, run, fixtures+bundle, nil); !report.Passed {
+				t.Errorf("%s: %v", bundle, report.Err())
+			}
+		}
 	}
 	if _, err := export.Export(t.Context(), export.Options{Run: fixtures + "run", Out: t.TempDir()}); err != nil {
 		t.Error(err)
@@ -262,5 +270,42 @@ func TestInt8KeepsAccuracyAndIgnoresBatchMates(t *testing.T) {
 		if a, b := alone[0].Result, together[i].Result; err != nil || a.Answer != b.Answer || math.Abs(a.Confidence-b.Confidence) > 1e-4 {
 			t.Errorf("alone %+v, in a batch %+v (%v)", a, b, err)
 		}
+	}
+}
+
+func TestFP16PassesParity(t *testing.T) {
+	linked := train.Options{Settings: train.Settings{Language: "open", Steps: 30, Members: 2, Width: 32, Layers: 2}}
+	linked.Data = modeltest.File(t, marina.Episodes(60, 4, 1))
+	runs := map[string]string{}
+	runs["linked"], _ = modeltest.Model(t, "linked", linked)
+	for _, arch := range layout.Archs {
+		runs[arch], _ = modeltest.Small(t, arch)
+	}
+	for name, run := range runs {
+		folder := filepath.Join(t.TempDir(), "fp16")
+		// Parity's batches have padding, whose outputs it compares too.
+		outcome, err := export.Export(t.Context(), export.Options{Run: run, Out: folder, Precision: export.FP16})
+		if err != nil || outcome.Parity.Precision != "fp16" || outcome.Loss.Episodes == 0 {
+			t.Fatalf("%s: %+v, %v", name, outcome, err)
+		}
+		editGraph(t, folder, func(graph *protos.GraphProto) {
+			for _, tensor := range graph.Initializer {
+				if strings.Contains(tensor.Name, "mlp.c_fc") && tensor.DataType != int32(protos.TensorProto_FLOAT16) {
+					t.Errorf("%s: %s is not in float16", name, tensor.Name)
+				}
+			}
+		})
+	}
+}
+
+func TestParityChecksTheLoopGraph(t *testing.T) {
+	run, original := modeltest.Small(t, "recurrent")
+	model := modeltest.Copy(t, original)
+	modeltest.Edit(t, filepath.Join(model, bundle.LoopFile), func(data []byte) []byte {
+		return bytes.ReplaceAll(data, []byte("\x06ArgMax"), []byte("\x06ArgMin")) // the operator, after its length
+	})
+	reseal(t, model)
+	if report := parity(t, run, model, nil); report.FirstDifference != "loop" {
+		t.Errorf("got %v", report.Err())
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/reseed/reseed/runtime/evaluate"
 )
 
-// A Loss is the accuracy that quantising costs on the run's validation episodes.
+// A Loss is the accuracy that fewer bits cost on the run's validation episodes.
 type Loss struct {
 	Episodes int
 	// Points is the largest drop in answer, state or step accuracy, in percentage points.
@@ -20,7 +20,7 @@ type Loss struct {
 
 const maxLostPoints = 0.5
 
-func measureLoss(ctx context.Context, source *trained, exact *bundle.Bundle, quantised *runtime.Model, o backend.Options) (*Loss, error) {
+func measureLoss(ctx context.Context, source *trained, exact *bundle.Bundle, rounded *runtime.Model, o backend.Options) (*Loss, error) {
 	folder, err := inMemory(exact)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func measureLoss(ctx context.Context, source *trained, exact *bundle.Bundle, qua
 		if err != nil {
 			return nil, err
 		}
-		after, err := evaluate.Run(ctx, quantised, source.validation(count))
+		after, err := evaluate.Run(ctx, rounded, source.validation(count))
 		if err != nil {
 			return nil, err
 		}
@@ -56,6 +56,6 @@ func measureLoss(ctx context.Context, source *trained, exact *bundle.Bundle, qua
 			return loss, nil
 		}
 	}
-	return loss, fmt.Errorf("no bundle was written: int8 loses %.2f points of accuracy on %d validation episodes, and %.1f is allowed; export fp32, or train for longer",
-		loss.Points, loss.Episodes, maxLostPoints)
+	return loss, fmt.Errorf("no bundle was written: %s loses %.2f points of accuracy on %d validation episodes, and %.1f is allowed; export fp32, or train for longer",
+		rounded.Info().Precision, loss.Points, loss.Episodes, maxLostPoints)
 }

@@ -53,22 +53,23 @@ func Parity(ctx context.Context, runPath string, folder fs.FS, episodes Episodes
 // A checker holds a bundle open in each of the ways that parity reads it.
 type checker struct {
 	walker
-	report  Report
-	bundle  *bundle.Bundle
-	model   *runtime.Model
-	third   thirdReader
-	threads int
+	report Report
+	bundle *bundle.Bundle
+	// model loops in Go, and looped in the graph; that is nil if the bundle has no such graph.
+	model, looped *runtime.Model
+	third         thirdReader
+	threads       int
 	// probes gathers the reference's outputs on lone episodes, for a manifest.
 	probes    []*probe
-	differing int
+	differing map[string]int
 }
 
 func runtimeOptions(o backend.Options) []runtime.Option {
-	return []runtime.Option{runtime.WithDevice(o.Device), runtime.WithThreads(o.Threads), runtime.WithLibrary(o.Library), runtime.WithoutChecksums()}
+	return []runtime.Option{runtime.WithDevice(o.Device), runtime.WithThreads(o.Threads), runtime.WithLibrary(o.Library), runtime.WithoutChecksums(), runtime.WithLoop(false)}
 }
 
 func newChecker(folder fs.FS, o backend.Options) (c *checker, err error) {
-	c = &checker{threads: o.Threads}
+	c = &checker{threads: o.Threads, differing: map[string]int{}}
 	if c.model, err = runtime.Open(folder, runtimeOptions(o)...); err != nil {
 		if b, readErr := bundle.Read(folder); readErr == nil && b.Altered != nil {
 			err = b.Altered // the cause, where the other is a symptom
@@ -95,12 +96,20 @@ func (c *checker) open(folder fs.FS, o backend.Options) (err error) {
 	if c.graph, err = stepgraph.Open(graph, c.Layout, stepgraph.Stages(c.Layout), options); err != nil {
 		return err
 	}
+	if c.bundle.Contents[bundle.LoopFile] != nil {
+		if c.looped, err = runtime.Open(folder, append(runtimeOptions(o), runtime.WithLoop(true))...); err != nil {
+			return cmp.Or(c.bundle.Altered, err)
+		}
+	}
 	c.third, err = newThirdReader(graph, c.Layout)
 	return err
 }
 
 func (c *checker) close() {
 	_ = c.model.Close() // nothing was written, so nothing can be lost
+	if c.looped != nil {
+		_ = c.looped.Close()
+	}
 	if c.graph != nil {
 		_ = c.graph.Close()
 	}
@@ -244,7 +253,9 @@ func (c *checker) onEpisodes(ctx context.Context, episodes Episodes, inspect fun
 		if size == 1 {
 			c.probes[len(c.probes)-1].Trail = trails[0]
 		}
-		c.compareAnswers(outcomes, trails)
+		if err := c.compareAnswers(ctx, outcomes, trails); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -285,22 +296,37 @@ func (c *checker) usable(ctx context.Context, episodes Episodes, sizes []int) (u
 	return usable, nil
 }
 
-// compareAnswers holds the runtime's states and answers to those of the trails.
-func (c *checker) compareAnswers(outcomes []runtime.Outcome, trails []*trail) {
+// compareAnswers holds the runtime's states and answers to those of the trails, and then the loop graph's.
+func (c *checker) compareAnswers(ctx context.Context, outcomes []runtime.Outcome, trails []*trail) (err error) {
 	r := &c.report
 	if r.Episodes += len(trails); !slices.Contains(r.Batches, len(trails)) {
 		r.Batches = append(r.Batches, len(trails))
 	}
+	if c.compareOutcomes(answersStage, outcomes, trails); c.looped == nil {
+		return nil
+	}
+	episodes := make([]envs.Episode, len(trails))
+	for i, t := range trails {
+		episodes[i] = t.Episode
+	}
+	if outcomes, err = c.looped.PredictBatch(ctx, episodes, runtime.BatchOptions{Trace: true}); err == nil {
+		c.compareOutcomes(loopStage, outcomes, trails)
+	}
+	return err
+}
+
+func (c *checker) compareOutcomes(stage string, outcomes []runtime.Outcome, trails []*trail) {
+	r := &c.report
 	for i, t := range trails {
 		difference := c.difference(outcomes[i], t)
 		if difference != "" && t.Margin <= 2*r.Tolerance {
 			r.Ties++
 		} else if difference != "" {
-			c.differing++
-			r.fail(answersStage, "%s", difference)
+			c.differing[stage]++
+			r.fail(stage, "%s", difference)
 		}
 	}
-	r.stage(answersStage).Difference = float64(c.differing) / float64(r.Episodes)
+	r.stage(stage).Difference = float64(c.differing[stage]) / float64(r.Episodes)
 }
 
 func (c *checker) difference(o runtime.Outcome, t *trail) string {

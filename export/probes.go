@@ -47,6 +47,16 @@ func (p *probe) add(l *layout.Layout, call *stepgraph.Call, want *stepgraph.Resu
 	p.Calls = append(p.Calls, stages)
 }
 
+// storeProbes keeps only the first if more would make a manifest large.
+func storeProbes(probes []*probe) ([]byte, error) {
+	const large = 128 << 10
+	data, err := json.Marshal(probes)
+	if err == nil && len(data) > large {
+		return json.Marshal(probes[:1])
+	}
+	return data, err
+}
+
 var errProbes = fmt.Errorf("%s is %w: its probes do not fit the network", bundle.ManifestFile, bundle.ErrDamaged)
 
 func (c *checker) againstProbes(ctx context.Context) error {
@@ -78,7 +88,9 @@ func (c *checker) againstProbes(ctx context.Context) error {
 		if err := c.walk(ctx, []*trail{p.Trail}); err != nil {
 			return err
 		}
-		c.compareAnswers(outcomes, []*trail{p.Trail})
+		if err := c.compareAnswers(ctx, outcomes, []*trail{p.Trail}); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -86,6 +86,9 @@ func (r *reference) run(b *layout.Batch) (results stepgraph.Results, err error) 
 	if r.layout.Arch != layout.TextOnly {
 		args = append(args, tensors.FromFlatDataAndDimensions(b.Refed, b.Rows, b.Length, r.layout.RefedWidth()))
 	}
+	if r.layout.Links != nil {
+		args = append(args, tensors.FromFlatDataAndDimensions(b.Relations, b.Rows, b.Length, b.Length))
+	}
 	outputs, err := r.exec.Call(args...)
 	if err != nil {
 		return results, err

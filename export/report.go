@@ -7,8 +7,8 @@ import (
 )
 
 // tolerances are the difference allowed in a stage. For fp32 that is the largest, relative to the largest value.
-// Rounding to int8 has rare large errors, so there it is the root mean square, relative to the values' own.
-var tolerances = map[string]float64{FP32: 1e-4, Int8: 0.15}
+// Rounding to fewer bits has rare large errors, so there it is the root mean square, relative to the values' own.
+var tolerances = map[string]float64{FP32: 1e-4, FP16: 0.02, Int8: 0.15}
 
 // A Report compares a bundle with the trained model, stage by stage.
 type Report struct {
@@ -29,7 +29,7 @@ type Report struct {
 }
 
 // A StageReport is a stage's largest difference in any call, as the tolerance measures it.
-// For the answers it is the share that differ.
+// For the answers and the loop it is the share that differ.
 type StageReport struct {
 	Stage      string  `json:"stage"`
 	Difference float64 `json:"difference"`
@@ -39,12 +39,13 @@ type StageReport struct {
 // The stages besides the graph's own.
 const (
 	answersStage   = "answers"
+	loopStage      = "loop"
 	checksumsStage = "checksums"
 	thirdPrefix    = "onnx-go "
 )
 
 var stageOrder = []string{
-	"encoder", "latents", "fields", "projection", "logits", thirdPrefix + "latents", thirdPrefix + "projection", answersStage, checksumsStage,
+	"encoder", "latents", "fields", "projection", "logits", thirdPrefix + "latents", thirdPrefix + "projection", answersStage, loopStage, checksumsStage,
 }
 
 func (r *Report) stage(name string) *StageReport {
@@ -72,7 +73,7 @@ func (r *Report) compare(stage string, got, want []float32) {
 		gap := float64(got[i] - want[i])
 		largest, errorSquares, squares = max(largest, math.Abs(gap)), errorSquares+gap*gap, squares+float64(want[i]*want[i])
 	}
-	if largest /= magnitude(want); r.Precision == Int8 {
+	if largest /= magnitude(want); r.Precision == Int8 || r.Precision == FP16 {
 		largest = math.Sqrt(errorSquares / squares)
 	}
 	if math.IsNaN(largest) || math.IsInf(largest, 0) {

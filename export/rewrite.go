@@ -65,8 +65,9 @@ func (e *editor) dropIdentities() {
 // speedUp replaces the traced graph's long chains with single operators. A small model's call is mostly the cost
 // of visiting nodes, and this leaves a fifth of them.
 func (e *editor) speedUp(l *layout.Layout) error {
-	if fused := e.fuseAttention(l.Heads); fused != l.Layers {
-		return fmt.Errorf("found %d of the %d attention layers in the traced graph", fused, l.Layers)
+	layers := l.Layers*l.Members() + l.ReaderLayers()
+	if fused := e.fuseAttention(l); fused != layers {
+		return fmt.Errorf("found %d of the %d attention layers in the traced graph", fused, layers)
 	}
 	e.simplifyGathers()
 	e.foldBiases()
@@ -74,8 +75,8 @@ func (e *editor) speedUp(l *layout.Layout) error {
 }
 
 // fuseAttention finds what models.attend traces to.
-func (e *editor) fuseAttention(heads int) int {
-	biases := map[string]string{}
+func (e *editor) fuseAttention(l *layout.Layout) int {
+	biases, fused := map[string]string{}, 0
 	return e.replaceEach(func(n *node) (nodes []*node) {
 		mixing := e.producers[e.source(n.Output[0], "Reshape", "Transpose")]
 		if mixing == nil || mixing.OpType != "MatMul" {
@@ -88,15 +89,23 @@ func (e *editor) fuseAttention(heads int) int {
 		scoring := e.producers[masking.Input[0]]
 		queries := e.source(scoring.Input[0], "Transpose", "Reshape", "Mul")
 		keys := e.source(scoring.Input[1], "Transpose", "Transpose", "Reshape")
-		values, mask := e.source(mixing.Input[1], "Transpose", "Reshape"), e.source(masking.Input[1], "Reshape")
-		if slices.Contains([]string{queries, keys, values, mask}, "") {
+		values := e.source(mixing.Input[1], "Transpose", "Reshape")
+		if slices.Contains([]string{queries, keys, values}, "") {
 			return nil
 		}
-		if biases[mask] == "" {
-			nodes = append(nodes, e.op("Unsqueeze", []string{mask, e.axes(1)}))
-			biases[mask] = nodes[0].Output[0]
+		bias := masking.Input[1]
+		if mask := e.source(bias, "Reshape"); mask != "" {
+			if biases[mask] == "" {
+				nodes = append(nodes, e.op("Unsqueeze", []string{mask, e.axes(1)}))
+				biases[mask] = nodes[0].Output[0]
+			}
+			bias = biases[mask]
 		}
-		attention := e.op("MultiHeadAttention", []string{queries, keys, values, "", "", biases[mask]}, integer("num_heads", heads))
+		heads := l.Heads
+		if fused++; fused <= l.ReaderLayers() { // all else rests on the reader, so it comes first
+			heads = l.Links.Reader.Heads
+		}
+		attention := e.op("MultiHeadAttention", []string{queries, keys, values, "", "", bias}, integer("num_heads", heads))
 		return append(nodes, becomes(contrib(attention), n))
 	})
 }
@@ -112,8 +121,11 @@ func (e *editor) foldBiases() {
 		if attention.OpType != "MultiHeadAttention" {
 			continue
 		}
-		// Keys and values are each Concat(past, Add(MatMul(…), bias)).
-		keys, values := e.producers[e.producers[attention.Input[1]].Input[1]], e.producers[e.producers[attention.Input[2]].Input[1]]
+		// Keys and values are each Add(MatMul(…), bias), joined to the cache unless they are a reader's.
+		keys, values := e.producers[attention.Input[1]], e.producers[attention.Input[2]]
+		if keys.OpType == "Concat" {
+			keys, values = e.producers[keys.Input[1]], e.producers[values.Input[1]]
+		}
 		product := consumers[attention.Output[0]]
 		sum := consumers[product.Output[0]]
 		matrix, bias := tensorfile.Floats(e.constants[product.Input[1]].RawData), tensorfile.Floats(e.constants[sum.Input[1]].RawData)
@@ -130,7 +142,7 @@ func (e *editor) foldBiases() {
 	e.prune()
 }
 
-// simplifyGathers uses the graph's inputs as indexes just as they come. GoMLX clamps them, which is slow and would
+// simplifyGathers uses the graph's inputs, or the part of one that is read, as indexes just as they come. GoMLX clamps them, which is slow and would
 // hide an index that is out of range.
 func (e *editor) simplifyGathers() {
 	e.replaceEach(func(n *node) (nodes []*node) {
@@ -142,7 +154,7 @@ func (e *editor) simplifyGathers() {
 			indexes = p.Input[0]
 			p = e.producers[indexes]
 		}
-		if e.producers[indexes] != nil || e.constants[indexes] != nil {
+		if p := e.producers[indexes]; p != nil && p.OpType != "Gather" || e.constants[indexes] != nil {
 			return nil
 		}
 		n.Input[1] = indexes

@@ -25,6 +25,9 @@ func step(l *layout.Layout, source models.Source, in []*Node) (stages, present [
 	if in = in[4:]; l.Arch != layout.TextOnly {
 		inputs.Refed, in = in[0], in[1:]
 	}
+	if l.Links != nil {
+		inputs.Relations, in = in[0], in[1:]
+	}
 	if len(in) > 0 {
 		inputs.Past = in
 	}
@@ -87,8 +90,11 @@ func inputShapes(l *layout.Layout) []shapes.Shape {
 	if l.Arch != layout.TextOnly {
 		all = append(all, shape(dtypes.Float32, l.RefedWidth(), "length"))
 	}
-	for range 2 * l.Layers {
-		all = append(all, shape(dtypes.Float32, l.Width, "past"))
+	if l.Links != nil {
+		all = append(all, shape(dtypes.Int32, 0, "length", keysAxis))
+	}
+	for part := range l.CacheParts() {
+		all = append(all, shape(dtypes.Float32, l.CacheWidth(part), "past"))
 	}
 	return all
 }

@@ -103,8 +103,13 @@ func (w *walker) snap(t *trail, step int, scores []float32) {
 	if w.scripted {
 		return
 	}
-	for g := range w.Layout.Groups {
-		t.States[step] = append(t.States[step], int32(w.choose(t, stepgraph.Fields, w.Layout.Scores(nil, scores, g))))
+	l := w.Layout
+	for g := range l.Groups {
+		t.States[step] = append(t.States[step], int32(w.choose(t, stepgraph.Fields, l.Scores(nil, scores, g))))
+	}
+	if l.Links != nil { // the contest is between whole states, and the winner's share bounds how close it was
+		share := l.Snap(scores, t.before[step], t.States[step], make([]float32, len(l.Groups)))
+		t.Margin = min(t.Margin, max(bundle.LogOdds(share), 0)/w.magnitudes[stepgraph.Fields])
 	}
 }
 
@@ -130,11 +135,7 @@ func (w *walker) recurrent(ctx context.Context, trails []*trail) error {
 			}
 			t.before = append(t.before, state)
 		}
-		window := func(t *trail) [][]int32 { return newestFirst(t.texts[:step+1], l.History) }
-		err := w.run(ctx, trails,
-			func(t *trail) (int, int) { return layout.WindowLength(window(t)) + l.StateRows, l.StateRows },
-			func(t *trail, at *layout.Cursor) { at.Slots(newestFirst(t.before, l.History), at.Window(window(t))) })
-		if err != nil {
+		if err := w.run(ctx, trails, w.stepSize, w.putStep); err != nil {
 			return err
 		}
 		for row, t := range trails {
@@ -143,6 +144,30 @@ func (w *walker) recurrent(ctx context.Context, trails []*trail) error {
 		if err := w.inspect(&w.call, stepgraph.Fields); err != nil {
 			return err
 		}
+	}
+}
+
+// turns are those of a trail's next step.
+func (w *walker) turns(t *trail) (turns []layout.Turn) {
+	for i := max(0, len(t.before)-w.Layout.History-1); i < len(t.before); i++ {
+		turns = append(turns, layout.Turn{Words: t.texts[i], State: t.before[i]})
+	}
+	return turns
+}
+
+func (w *walker) stepSize(t *trail) (length, reads int) {
+	l, turns := w.Layout, w.turns(t)
+	if length = l.TurnsLength(turns); l.Links == nil { // only the last turn has slots
+		length -= (len(turns) - 1) * l.StateRows
+	}
+	return length, l.StateRows
+}
+
+func (w *walker) putStep(t *trail, at *layout.Cursor) {
+	if l, turns := w.Layout, w.turns(t); l.Links != nil {
+		at.Turns(turns, 0, len(turns)-1)
+	} else {
+		at.Slots(newestFirst(t.before, l.History), at.Window(newestFirst(t.texts[:len(t.before)], l.History)))
 	}
 }
 

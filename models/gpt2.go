@@ -40,7 +40,7 @@ func OpenGPT2(folder fs.FS) (*GPT2, error) {
 		return nil, fmt.Errorf("config.json: %w", err)
 	}
 	if g.Type != "gpt2" || g.Activation != "gelu_new" || g.Epsilon != normEpsilon || !g.Scaled || g.ScaledByLayer {
-		return nil, fmt.Errorf("config.json: this is a %q model with %q, and only GPT-2's own block is supported", g.Type, g.Activation)
+		return nil, fmt.Errorf("config.json: this is a %q model with %q, and only GPT-2's and BERT's own blocks are supported", g.Type, g.Activation)
 	}
 	if g.EndOfText < 0 || g.EndOfText >= g.Words {
 		return nil, fmt.Errorf("config.json: eos_token_id %d is outside the vocabulary", g.EndOfText)
@@ -55,19 +55,9 @@ func (g *GPT2) Shape(c *layout.Config) {
 
 // Load overwrites every weight that GPT-2 has, checking each one's shape. The special tokens keep their random start.
 func (g *GPT2) Load(l *layout.Layout, weights Weights) error {
-	data, err := fs.ReadFile(g.folder, "model.safetensors")
+	read, err := openTensors(g.folder, "transformer.")
 	if err != nil {
 		return err
-	}
-	file, err := tensorfile.Parse(data)
-	if err != nil {
-		return fmt.Errorf("model.safetensors: %w", err)
-	}
-	read := func(name string, shape ...int) ([]float32, error) {
-		if !file.Has(name) {
-			name = "transformer." + name
-		}
-		return file.Values(name, shape...)
 	}
 	for _, spec := range Specs(l) {
 		parts := strings.Split(spec.Name, ".")
@@ -87,6 +77,24 @@ func (g *GPT2) Load(l *layout.Layout, weights Weights) error {
 }
 
 type tensorReader func(name string, shape ...int) ([]float32, error)
+
+// openTensors reads a folder's weights. Their names have the prefix if they were saved with a head.
+func openTensors(folder fs.FS, prefix string) (tensorReader, error) {
+	data, err := fs.ReadFile(folder, "model.safetensors")
+	if err != nil {
+		return nil, err
+	}
+	file, err := tensorfile.Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("model.safetensors: %w", err)
+	}
+	return func(name string, shape ...int) ([]float32, error) {
+		if !file.Has(name) {
+			name = prefix + name
+		}
+		return file.Values(name, shape...)
+	}, nil
+}
 
 func (g *GPT2) loadTokens(l *layout.Layout, table []float32, read tensorReader) error {
 	whole, err := read("wte.weight", g.Words, g.Width)

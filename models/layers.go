@@ -32,8 +32,11 @@ func newDense(source Source, name string, role Role, inputs, outputs int, gain f
 	}
 }
 
-// apply maps the last axis of x.
+// apply maps the last axis of x, in the precision of x.
 func (d dense) apply(x *Node) *Node {
+	if d.weight.DType() != x.DType() {
+		d = dense{ConvertDType(d.weight, x.DType()), ConvertDType(d.bias, x.DType())}
+	}
 	if x.Shape().IsDynamic() {
 		return nn.Dense(x, d.weight, d.bias, compute.DenseLayoutInputOutputs)
 	}
@@ -47,14 +50,18 @@ func (d dense) apply(x *Node) *Node {
 	return Reshape(y, dimensions...)
 }
 
-type norm struct{ gain, bias *Node }
+type norm struct {
+	gain, bias *Node
+	epsilon    float64
+}
 
 const normEpsilon = 1e-5
 
 func newNorm(source Source, name string, width int) norm {
 	return norm{
-		gain: source(Spec{name + ".weight", []int{width}, Plain, constant(1)}),
-		bias: source(Spec{name + ".bias", []int{width}, Plain, constant(0)}),
+		epsilon: normEpsilon,
+		gain:    source(Spec{name + ".weight", []int{width}, Plain, constant(1)}),
+		bias:    source(Spec{name + ".bias", []int{width}, Plain, constant(0)}),
 	}
 }
 
@@ -62,17 +69,17 @@ func (n norm) apply(x *Node) *Node {
 	axes := []int{x.Rank() - 1}
 	var upstream *Node
 	mean := func(x *Node) *Node { return ReduceAndKeep(x, ReduceMean, axes...) }
-	unit := func() *Node { return nn.LayerNorm(x, axes, normEpsilon, nil, nil, nil) }
+	unit := func() *Node { return nn.LayerNorm(x, axes, n.epsilon, nil, nil, nil) }
 	byColumn := func(x *Node) *Node { return ReduceSum(Reshape(x, -1, x.Shape().Dim(-1)), 0) }
 	gain := IdentityWithCustomGradient(n.gain, func(_, _ *Node) *Node { return byColumn(Mul(upstream, unit())) })
 	bias := IdentityWithCustomGradient(n.bias, func(_, _ *Node) *Node { return byColumn(upstream) })
 	return withDerivative(x,
-		func(x *Node) *Node { return nn.LayerNorm(x, axes, normEpsilon, gain, bias, nil) },
+		func(x *Node) *Node { return nn.LayerNorm(x, axes, n.epsilon, gain, bias, nil) },
 		func(_, v *Node) *Node {
 			upstream = v
 			v = Mul(v, ExpandLeftToRank(n.gain, v.Rank()))
 			centred := Sub(x, mean(x))
-			scale := Rsqrt(AddScalar(mean(Mul(centred, centred)), normEpsilon))
+			scale := Rsqrt(AddScalar(mean(Mul(centred, centred)), n.epsilon))
 			return Mul(Sub(Sub(v, mean(v)), Mul(unit(), mean(Mul(v, unit())))), scale)
 		})
 }

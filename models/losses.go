@@ -70,12 +70,21 @@ func (l *Losses) add(loss *Node) {
 func meanOver(x, count *Node) *Node { return Div(ReduceAllSum(x), MaxScalar(count, 1)) }
 
 // RecurrentLoss scores slots that read their words and the true states before, and, if answers.IDs is set,
-// answers that read the slots in ends.
+// answers that read the slots in ends. A linked network has its words among the slots, and words.IDs is nil.
 func (n *Net) RecurrentLoss(words, slots Inputs, labels StateLabels, ends Inputs, answers Answers) (losses Losses) {
-	slots.Past = n.Step(words).Present
-	losses.Fields = n.Step(slots).Fields
-	losses.States = n.stateLoss(losses.Fields, labels)
-	losses.add(meanOver(losses.States, ReduceAllSum(ReduceMax(labels.True, -1))))
+	if words.IDs != nil {
+		slots.Past = n.Step(words).Present
+	}
+	out := n.Step(slots)
+	losses.Fields, losses.States = out.Fields, n.stateLoss(out.Fields, labels)
+	each := []*Node{losses.States}
+	if len(out.Votes) > 1 { // trained apart, so that they err apart
+		each = nil
+		for _, fields := range out.Votes {
+			each = append(each, n.stateLoss(fields, labels))
+		}
+	}
+	losses.add(meanOver(mean(each), ReduceAllSum(ReduceMax(labels.True, -1))))
 	if answers.IDs != nil {
 		n.answer(&losses, n.Step(ends).Present, answers)
 	}

@@ -6,6 +6,9 @@
 package models
 
 import (
+	"fmt"
+	"math/rand/v2"
+
 	. "github.com/gomlx/gomlx/core/graph"
 
 	"github.com/reseed/reseed/internal/layout"
@@ -16,29 +19,67 @@ type Net struct {
 	*layout.Layout
 	// Dropout is set while training with dropout.
 	Dropout *Dropout
+	// Halved computes the blocks' products in bfloat16.
+	Halved bool
 
+	// A network is its first member, which alone writes answers.
+	*member
+	members          []*member
+	reader           *reader
+	encoder, decoder mlp
+}
+
+// A member is one transformer and its heads. Only a linked network has several.
+type member struct {
 	tokens, positions     *Node
 	blocks                []block
 	lastNorm              norm
 	stateHead, projection dense
-	encoder, decoder      mlp
+	relations             *Node
+	pointer, adapter      dense
 }
 
 // New declares the weights of a network.
 func New(l *layout.Layout, source Source) *Net {
 	n := &Net{Layout: l}
-	n.tokens = source(Spec{"wte.weight", []int{l.Tokens(), l.Width}, Plain, normal(0.1)})
+	n.member = n.newMember(source)
+	for n.members = []*member{n.member}; len(n.members) < l.Members(); {
+		prefix := fmt.Sprintf("member.%d.", len(n.members))
+		n.members = append(n.members, n.newMember(func(spec Spec) *Node {
+			spec.Name = prefix + spec.Name
+			return source(spec)
+		}))
+	}
+	if l.ReaderLayers() > 0 {
+		n.reader = newReader(source, l)
+	}
+	return n
+}
+
+func (n *Net) newMember(source Source) *member {
+	l, m := n.Layout, &member{}
+	tokens := Spec{"wte.weight", []int{l.Tokens(), l.Width}, Plain, normal(0.1)}
+	if l.ReaderLayers() > 0 {
+		m.adapter = newDense(source, "adapter", Plain, l.Links.Reader.Width, l.Width, 0.3)
+		tokens.fill = func(random *rand.Rand, i int) float64 { // a word that training never has must add no noise
+			if i < l.Words*l.Width {
+				return 0
+			}
+			return normal(0.1)(random, i)
+		}
+	}
+	m.tokens = source(tokens)
 	positions := Spec{"wpe.weight", []int{l.Positions, l.Width}, Frozen, waves(l.Width, 0.1)}
 	if l.Arch == layout.Recurrent && !l.Pretrained { // it never meets a position that training did not
 		positions.Role = Plain
 	}
-	n.positions = source(positions)
+	m.positions = source(positions)
 	for layer := range l.Layers {
-		n.blocks = append(n.blocks, newBlock(source, l, layer))
+		m.blocks = append(m.blocks, newBlock(source, fmt.Sprintf("h.%d.", layer), l.Width, l.Layers))
 	}
-	n.lastNorm = newNorm(source, "ln_f", l.Width)
+	m.lastNorm = newNorm(source, "ln_f", l.Width)
 	if l.Arch == layout.TextOnly {
-		return n
+		return m
 	}
 	headGain, projectionScale := 0.5, 0.1
 	if l.Pretrained { // GPT-2's last norm has very large gains
@@ -49,16 +90,21 @@ func New(l *layout.Layout, source Source) *Net {
 		n.encoder = newMLP(source, "encoder", l.Columns, l.Hidden, l.Latent)
 		n.decoder = newMLP(source, "decoder", l.Latent, l.Hidden, l.Columns)
 	}
-	n.stateHead = newDense(source, "state_head", Plain, l.Width, l.LatentWidth(), headGain)
-	n.projection.weight = source(Spec{"projection.weight", []int{l.RefedWidth(), l.Width}, Plain, normal(projectionScale)})
-	return n
+	if l.Links != nil {
+		projectionScale, headGain = 0.04, headGain/gateGain
+		m.relations = source(Spec{"relations.weight", []int{(l.Layers + 1) * l.Heads, layout.Relations}, Plain, relationPrior(l)})
+		m.pointer = newDense(source, "pointer", Matrix, l.Width, l.Width, headGain)
+	}
+	m.stateHead = newDense(source, "state_head", Plain, l.Width, l.LatentWidth(), headGain)
+	m.projection.weight = source(Spec{"projection.weight", []int{l.RefedWidth(), l.Width}, Plain, normal(projectionScale)})
+	return m
 }
 
 // Inputs are a layout.Batch and a cache. Refed, Read and Past may be nil: nothing is fed back, every token is
 // read, nothing is cached.
 type Inputs struct {
-	IDs, Positions, Refed, Mask, Read *Node
-	Past                              []*Node // each layer's keys, then its values: [rows, past, width]
+	IDs, Positions, Refed, Mask, Relations, Read *Node
+	Past                                         []*Node // the layout's cache parts: [rows, past, width]
 }
 
 // Outputs are the stages of one step. Those that an architecture lacks are nil.
@@ -67,29 +113,61 @@ type Outputs struct {
 	Hidden     *Node   // [rows, reads, width]
 	Latents    *Node   // [rows, reads, LatentWidth]
 	Fields     *Node   // [rows, reads, Columns]: scores for the state's values
+	Votes      []*Node // each member's scores, of which Fields is the mean
 	Logits     *Node   // [rows, reads, HeadSize]
 	Present    []*Node // the new tokens' part of the cache
 }
 
 // Step runs the network over some new tokens. A graph computes only the outputs that it goes on to use.
 func (n *Net) Step(in Inputs) (out Outputs) {
-	x := Add(lookup(n.tokens, in.IDs), lookup(n.positions, in.Positions))
+	if n.Links != nil && in.Refed != nil {
+		return n.stepLinked(in)
+	}
+	out, _ = n.stepMember(in, nil)
+	if n.Arch == layout.TwoPass {
+		out.Fields = n.decoder.apply(out.Latents, nil)
+	} else if n.Arch == layout.Recurrent && in.Refed != nil {
+		out.Fields = n.keep(out.Latents, in)
+	}
+	return out
+}
+
+// stepMember gives every output but the fields. Words is what the reader made of them, if it ran.
+func (n *Net) stepMember(in Inputs, words *readWords) (out Outputs, copying attention) {
+	positions := lookup(n.positions, in.Positions)
+	if words != nil { // their positions are for the reader alone
+		positions = Mul(positions, OneMinus(words.isWord))
+	}
+	x := Add(lookup(n.tokens, in.IDs), positions)
 	if in.Refed != nil {
 		out.Projection = n.projection.apply(in.Refed)
 		x = Add(x, out.Projection)
 	}
-	out.Hidden, out.Present = n.transform(x, in)
+	if words != nil {
+		x = Add(x, Mul(n.adapter.apply(n.drop(words.vectors)), words.isWord))
+	}
+	out.Hidden, out.Present, copying = n.transform(x, in)
 	out.Logits = dense{weight: Transpose(lookup(n.tokens, n.headTokens(x.Graph())), 0, 1)}.apply(out.Hidden)
-	if n.Arch == layout.TextOnly {
-		return out
+	if n.Arch != layout.TextOnly {
+		out.Latents = n.stateHead.apply(out.Hidden)
 	}
-	out.Latents = n.stateHead.apply(out.Hidden)
-	if n.Arch == layout.TwoPass {
-		out.Fields = n.decoder.apply(out.Latents, nil)
-	} else if in.Refed != nil {
-		out.Fields = n.keep(out.Latents, in)
+	return out, copying
+}
+
+// read returns the tokens of x [rows, length, n] that are read.
+func (in Inputs) read(x *Node) *Node {
+	if in.Read == nil || x == nil {
+		return x
 	}
-	return out
+	return pick(x, in.Read)
+}
+
+// afterPast joins a part of the cache and the new tokens' share of it.
+func (in Inputs) afterPast(part int, x *Node) *Node {
+	if in.Past == nil {
+		return x
+	}
+	return Concatenate([]*Node{in.Past[part], x}, 1)
 }
 
 func (n *Net) headTokens(g *Graph) *Node {
@@ -104,10 +182,7 @@ func (n *Net) headTokens(g *Graph) *Node {
 // they were, and this way that holds for rare values too.
 func (n *Net) keep(latents *Node, in Inputs) *Node {
 	columns := func(x *Node, from, to int) *Node { return Slice(x, AxisRange(), AxisRange(), AxisRange(from, to)) }
-	before := columns(in.Refed, 0, n.Columns)
-	if in.Read != nil {
-		before = pick(before, in.Read)
-	}
+	before := in.read(columns(in.Refed, 0, n.Columns))
 	bonus := n.toColumns(columns(latents, n.Columns, n.LatentWidth()))
 	return Add(columns(latents, 0, n.Columns), Mul(before, bonus))
 }

@@ -6,3 +6,10 @@ func (m *Model) LastCall() (cached, computed int) {
 	m.lanes <- n
 	return n.call.Past, n.call.Length
 }
+
+// HasLooped reports whether a model with one lane has run its loop graph.
+func (m *Model) HasLooped() bool {
+	n := <-m.lanes
+	m.lanes <- n
+	return n.loopCall.Text.Rows > 0
+}

@@ -1,7 +1,6 @@
 package runtime_test
 
 import (
-	"bytes"
 	"io/fs"
 	"math"
 	"math/rand/v2"
@@ -58,14 +57,11 @@ func greenhouseEpisodes(count int, seed uint64) (episodes []envs.Episode) {
 
 // fromEpisodes briefly trains a recurrent model that sees two earlier steps.
 func fromEpisodes(t testing.TB, name, language string, episodes []envs.Episode) fs.FS {
-	var file bytes.Buffer
-	for _, episode := range episodes {
-		if err := envs.Write(&file, episode); err != nil {
-			t.Fatal(err)
-		}
-	}
 	settings := train.Settings{Language: language, History: new(2), Width: 32, Layers: 2, Steps: 60, Batch: 32}
-	_, bundle := modeltest.Model(t, name, train.Options{Settings: settings, Data: &train.File{Name: name, Reader: &file}})
+	if language == "open" {
+		settings.Members = 2
+	}
+	_, bundle := modeltest.Model(t, name, train.Options{Settings: settings, Data: modeltest.File(t, episodes)})
 	return os.DirFS(bundle)
 }
 
@@ -82,6 +78,7 @@ func sessionSubjects(t testing.TB) []subject {
 		{"two-pass", small(t, "two-pass"), modeltest.Episodes(t, "abcds", 40, 1, 7)},
 		{"cubes", cubes, modeltest.Episodes(t, "cubes", 40, 1, 12)},
 		{"history", fromEpisodes(t, "greenhouse", "closed", greenhouseEpisodes(1000, 1)), greenhouseEpisodes(40, 2)},
+		{"linked", fromEpisodes(t, "linked", "open", greenhouseEpisodes(1000, 1)), greenhouseEpisodes(40, 2)},
 	}
 }
 

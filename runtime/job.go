@@ -20,6 +20,8 @@ type job struct {
 	unknown []string
 	answer  string
 	err     error
+	// failedToRead says that the error came before the answer, so that there is no state either.
+	failedToRead bool
 }
 
 type pendingStep struct {
@@ -141,7 +143,12 @@ func (n *lane) read(ctx context.Context, jobs []*job) error {
 	if jobs = unfailed(jobs); len(jobs) == 0 {
 		return nil
 	}
-	if n.layout.Arch == layout.Recurrent {
+	switch {
+	case n.layout.Links != nil:
+		return n.readLinked(ctx, jobs)
+	case n.layout.Arch == layout.Recurrent && n.loop != nil:
+		return n.loopRecurrent(ctx, jobs)
+	case n.layout.Arch == layout.Recurrent:
 		return n.readRecurrent(ctx, jobs)
 	}
 	return n.readPassOne(ctx, jobs)

@@ -14,7 +14,7 @@ import (
 // the others' ends, so of those that will be extended, all but one must be clipped.
 type cache struct {
 	tokens int
-	layers [][]float32 // each layer's keys, then its values: [tokens, width]
+	layers [][]float32 // the layout's cache parts: [tokens, width]
 }
 
 // prefix returns the first tokens, in room that the original may go on to overwrite.
@@ -39,13 +39,14 @@ func (c cache) clipped() cache {
 type lane struct {
 	*Model
 	call     stepgraph.Call
+	loopCall stepgraph.LoopCall
 	gathered [][]float32
 	caches   []cache
 }
 
 // begin shapes the call for rows that continue the given caches.
 func (n *lane) begin(caches []cache, length, reads int) {
-	past, width := 0, n.layout.Width
+	past := 0
 	for _, c := range caches {
 		past = max(past, c.tokens)
 	}
@@ -54,8 +55,9 @@ func (n *lane) begin(caches []cache, length, reads int) {
 		n.call.Cache = caches[0].layers
 		return
 	}
-	n.gathered = layout.Sized(n.gathered, 2*n.layout.Layers)
+	n.gathered = layout.Sized(n.gathered, n.layout.CacheParts())
 	for i := range n.gathered {
+		width := n.layout.CacheWidth(i)
 		n.gathered[i] = layout.Sized(n.gathered[i], len(caches)*past*width)
 		for row, c := range caches {
 			room := n.gathered[i][row*past*width:][:past*width]
@@ -70,18 +72,23 @@ func (n *lane) begin(caches []cache, length, reads int) {
 
 func (n *lane) run(ctx context.Context) error {
 	defer func() { n.call.Cache = nil }()
-	err := n.graph.Run(ctx, &n.call)
+	return n.explain(n.graph.Run(ctx, &n.call), n.call.Rows)
+}
+
+// explain adds the remedy to an error from a call with so many rows.
+func (n *lane) explain(err error, rows int) error {
 	if errors.Is(err, ErrOutOfMemory) {
-		return fmt.Errorf("%w; try a batch size of %d (--batch, or WithBatchSize)", err, max(n.call.Rows/2, 1))
+		return fmt.Errorf("%w; try a batch size of %d (--batch, or WithBatchSize)", err, max(rows/2, 1))
 	}
 	return err
 }
 
 // extend returns a cache with the first tokens of one of the call's rows added, and room for spare more.
 func (n *lane) extend(c cache, row, tokens, spare int) cache {
-	width, layers := n.layout.Width, make([][]float32, len(n.call.Present))
+	layers := make([][]float32, len(n.call.Present))
 	copy(layers, c.layers)
 	for i, present := range n.call.Present {
+		width := n.layout.CacheWidth(i)
 		if cap(layers[i])-len(layers[i]) < tokens*width {
 			layers[i] = slices.Grow(layers[i], (tokens+spare)*width)
 		}

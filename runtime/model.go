@@ -27,6 +27,7 @@ type Model struct {
 	layout *layout.Layout
 	info   Info
 	graph  *stepgraph.Graph
+	loop   *stepgraph.Loop // nil if the loops are in Go
 	batch  int
 
 	// lanes admits as many calls at once as the threads allow.
@@ -48,6 +49,7 @@ type options struct {
 	onnxrt.Options
 	unchecked bool
 	batch     int
+	loop      *bool
 }
 
 // WithDevice computes on "cpu", the default, or "cuda". If CUDA cannot be loaded, Open fails.
@@ -59,6 +61,10 @@ func WithThreads(threads int) Option { return func(o *options) { o.Threads = thr
 // WithBatchSize bounds the episodes in one call of the graph, to save memory. The default suits the device.
 func WithBatchSize(episodes int) Option { return func(o *options) { o.batch = episodes } }
 
+// WithLoop says whether whole stories run inside one call of ONNX Runtime, where the bundle has a graph for that. The
+// results are the same. It is the default on CUDA, where the cache would otherwise cross the bus at each token.
+func WithLoop(inGraph bool) Option { return func(o *options) { o.loop = &inGraph } }
+
 // WithLibrary names the ONNX Runtime library, in place of the one that "reseed setup" installed.
 func WithLibrary(path string) Option { return func(o *options) { o.Library = path } }
 
@@ -67,6 +73,9 @@ func WithoutChecksums() Option { return func(o *options) { o.unchecked = true } 
 
 // wideNetwork is the width from which one call gains from several threads. Narrower ones run side by side instead.
 const wideNetwork = 256
+
+// gpuLanes lets Go prepare some batches of a narrow network while a GPU computes another.
+const gpuLanes = 8
 
 // Open loads the bundle at the root of folder.
 func Open(folder fs.FS, opts ...Option) (*Model, error) {
@@ -93,6 +102,8 @@ func Open(folder fs.FS, opts ...Option) (*Model, error) {
 	l, lanes := parts.Layout, 1
 	if l.Width < wideNetwork && o.Device == "cpu" {
 		lanes, o.Threads = o.Threads, 1
+	} else if l.Width < wideNetwork {
+		lanes, o.Threads = min(o.Threads, gpuLanes), 1
 	}
 	o.Spin = o.Threads > 1
 	stages := map[layout.Arch][]stepgraph.Stage{
@@ -103,6 +114,11 @@ func Open(folder fs.FS, opts ...Option) (*Model, error) {
 	m := &Model{parts: parts, layout: l, info: describe(&b.Manifest, o.Device), batch: cmp.Or(o.batch, math.MaxInt), lanes: make(chan *lane, lanes)}
 	if m.graph, err = stepgraph.Open(b.Contents[bundle.GraphFile], l, stages, o.Options); err != nil {
 		return nil, err
+	}
+	if loop := b.Contents[bundle.LoopFile]; loop != nil && *cmp.Or(o.loop, new(o.Device != "cpu")) {
+		if m.loop, err = stepgraph.OpenLoop(loop, b.Contents[bundle.GraphFile], l, o.Options); err != nil {
+			return nil, errors.Join(err, m.graph.Close())
+		}
 	}
 	for range lanes {
 		m.lanes <- &lane{Model: m}
@@ -115,6 +131,9 @@ func (m *Model) Close() error {
 	m.running.Lock()
 	defer m.running.Unlock()
 	m.closed = true
+	if m.loop != nil {
+		return errors.Join(m.graph.Close(), m.loop.Close())
+	}
 	return m.graph.Close()
 }
 

@@ -111,7 +111,9 @@ func (m *Model) batches(outcomes []Outcome, lanes int) (batches [][]*Outcome) {
 	}
 	for len(waiting) > 0 {
 		tokens := waiting[0].bytes/bytesInToken + 1
-		if m.layout.Arch == layout.Recurrent {
+		if m.layout.Links != nil {
+			tokens = m.layout.StateRows + tokens/max(len(waiting[0].Episode.Steps), 1)
+		} else if m.layout.Arch == layout.Recurrent {
 			tokens = m.layout.StateRows + 3
 		}
 		// A lane's share is of the text, not of the episodes, or the lane with the long ones would finish last.
@@ -132,22 +134,31 @@ func (n *lane) predict(ctx context.Context, batch []*Outcome, options BatchOptio
 	jobs := make([]*job, len(batch))
 	for i, o := range batch {
 		jobs[i] = n.newJob(&o.Episode, options.Trace)
+		jobs[i].failedToRead = jobs[i].err != nil
+	}
+	if err := n.readAndAnswer(ctx, jobs); err != nil {
+		return err
+	}
+	for i, j := range jobs {
+		if batch[i].Err = j.err; !j.failedToRead {
+			batch[i].Result = Result{j.answer, n.step(&j.story, j.unknown), j.trace}
+		}
+	}
+	return nil
+}
+
+func (n *lane) readAndAnswer(ctx context.Context, jobs []*job) error {
+	if n.loop != nil && n.layout.Arch != layout.Recurrent {
+		return n.loopStories(ctx, unfailed(jobs))
 	}
 	if err := n.read(ctx, jobs); err != nil {
 		return err
 	}
-	for i, j := range jobs {
-		batch[i].Err = j.err
+	for _, j := range jobs {
+		j.failedToRead = j.err != nil
 	}
-	if n.info.Answers {
-		if err := n.answer(ctx, jobs); err != nil {
-			return err
-		}
+	if !n.info.Answers {
+		return nil
 	}
-	for i, j := range jobs {
-		if batch[i].Err == nil {
-			batch[i].Result, batch[i].Err = Result{j.answer, n.step(&j.story, j.unknown), j.trace}, j.err
-		}
-	}
-	return nil
+	return n.answer(ctx, jobs)
 }

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/reseed/reseed/internal/layout"
@@ -13,14 +14,13 @@ const windowsAhead = 128
 
 // readRecurrent moves all jobs on in lockstep. A job that has finished leaves the batch.
 func (n *lane) readRecurrent(ctx context.Context, live []*job) error {
-	done := func(j *job) bool { return j.err != nil || len(j.pending) == 0 }
 	for _, j := range live {
 		if opened, found := n.openings.get(j.pending[0].text); found && j.opening() {
 			j.story = opened
 			n.finishStep(j)
 		}
 	}
-	for live = slices.DeleteFunc(live, done); len(live) > 0; {
+	for live = slices.DeleteFunc(live, (*job).done); len(live) > 0; {
 		ahead := max(1, windowsAhead/len(live))
 		words, err := n.encodeWindows(ctx, live, ahead)
 		if err != nil {
@@ -34,7 +34,7 @@ func (n *lane) readRecurrent(ctx context.Context, live []*job) error {
 			if err := n.stepSlots(ctx, live, n.caches); err != nil {
 				return err
 			}
-			live = slices.DeleteFunc(live, done)
+			live = slices.DeleteFunc(live, (*job).done)
 		}
 	}
 	return nil
@@ -42,6 +42,26 @@ func (n *lane) readRecurrent(ctx context.Context, live []*job) error {
 
 // opening reports whether a job's next state follows from its next text alone.
 func (j *job) opening() bool { return j.state == nil && j.pending[0].observed == nil }
+
+func (j *job) done() bool { return j.err != nil || len(j.pending) == 0 }
+
+// perceiveNext merges in what was observed before a job's next step, which queue has checked.
+func (n *lane) perceiveNext(j *job) error {
+	if observed := j.pending[0].observed; observed != nil {
+		return n.perceive(&j.story, observed, j.steps+1)
+	}
+	return nil
+}
+
+// takeState moves a job's story on to the state after its next step.
+func (n *lane) takeState(j *job, r reading) {
+	text, history := j.pending[0].sentence, n.layout.History
+	carried := j.confidence * n.count(&j.story, text)
+	j.texts, j.earlier = remember(text, j.texts, history), remember(j.state, j.earlier, history)
+	if j.err = n.settle(&j.story, r, carried); j.first == nil {
+		j.first = j.state
+	}
+}
 
 func (n *lane) finishStep(j *job) {
 	n.record(j, j.pending[0])
@@ -56,51 +76,70 @@ func remember[T any](item T, recent []T, history int) []T {
 	return append([]T{item}, recent[:min(len(recent), history-1)]...)
 }
 
-// encodeWindows returns the keys and values of the words that each job's next steps read.
-// Words never see a state, so those of a text that was met before are remembered.
-func (n *lane) encodeWindows(ctx context.Context, jobs []*job, ahead int) (map[*job][]*cache, error) {
-	type window struct {
-		key   string
-		texts [][]int32
+// A window is the texts that a step reads.
+type window struct {
+	key    string
+	step   *sentence
+	recent []*sentence
+}
+
+func (w window) texts() [][]int32 {
+	texts := [][]int32{w.step.tokens}
+	for _, s := range w.recent {
+		texts = append(texts, s.tokens)
 	}
-	var missing []window
-	byJob, byKey := make(map[*job][]*cache, len(jobs)), map[string]*cache{}
-	for _, j := range jobs {
-		recent, steps := j.texts, j.pending[:min(ahead, len(j.pending))]
-		caches := make([]*cache, len(steps))
-		for i, step := range steps {
+	return texts
+}
+
+func (w window) length() int { return layout.WindowLength(w.texts()) }
+
+// windows yields those of a job's next few steps.
+func (j *job) windows(ahead, history int) iter.Seq2[int, window] {
+	return func(yield func(int, window) bool) {
+		recent := j.texts
+		for i, step := range j.pending[:min(ahead, len(j.pending))] {
 			key := step.text
 			for _, s := range recent {
 				key += "\n" + s.text
 			}
-			if caches[i] = byKey[key]; caches[i] == nil {
-				known, found := n.windows.get(key)
-				caches[i], byKey[key] = &known, &known
-				if !found {
-					texts := [][]int32{step.tokens}
-					for _, s := range recent {
-						texts = append(texts, s.tokens)
-					}
-					missing = append(missing, window{key, texts})
+			if !yield(i, window{key, step.sentence, recent}) {
+				return
+			}
+			recent = remember(step.sentence, recent, history)
+		}
+	}
+}
+
+// encodeWindows returns the keys and values of the words that each job's next steps read.
+// Words never see a state, so those of a text that was met before are remembered.
+func (n *lane) encodeWindows(ctx context.Context, jobs []*job, ahead int) (map[*job][]*cache, error) {
+	var missing []window
+	byJob, byKey := make(map[*job][]*cache, len(jobs)), map[string]*cache{}
+	for _, j := range jobs {
+		caches := make([]*cache, min(ahead, len(j.pending)))
+		for i, w := range j.windows(ahead, n.layout.History) {
+			if caches[i] = byKey[w.key]; caches[i] == nil {
+				known, found := n.windows.get(w.key)
+				if caches[i], byKey[w.key] = &known, &known; !found {
+					missing = append(missing, w)
 				}
 			}
-			recent = remember(step.sentence, recent, n.layout.History)
 		}
 		byJob[j] = caches
 	}
 
-	slices.SortFunc(missing, func(a, b window) int { return layout.WindowLength(b.texts) - layout.WindowLength(a.texts) })
+	slices.SortFunc(missing, func(a, b window) int { return b.length() - a.length() })
 	for part := range slices.Chunk(missing, 16) {
-		n.begin(make([]cache, len(part)), layout.WindowLength(part[0].texts), 1)
+		n.begin(make([]cache, len(part)), part[0].length(), 1)
 		for row, w := range part {
 			at := n.call.At(row)
-			at.Window(w.texts)
+			at.Window(w.texts())
 		}
 		if err := n.run(ctx); err != nil {
 			return nil, err
 		}
 		for row, w := range part {
-			encoded := n.extend(cache{}, row, layout.WindowLength(w.texts), 0)
+			encoded := n.extend(cache{}, row, w.length(), 0)
 			*byKey[w.key] = encoded
 			n.windows.put(w.key, encoded, 4*len(encoded.layers)*len(encoded.layers[0]))
 		}
@@ -114,10 +153,8 @@ func (n *lane) stepSlots(ctx context.Context, jobs []*job, words []cache) error 
 	n.begin(words, l.StateRows, l.StateRows)
 	states := make([][]int32, 0, l.History+1)
 	for row, j := range jobs {
-		if observed := j.pending[0].observed; observed != nil {
-			if err := n.perceive(&j.story, observed, j.steps+1); err != nil {
-				return err // queue has checked it
-			}
+		if err := n.perceiveNext(j); err != nil {
+			return err
 		}
 		at := n.call.At(row)
 		at.Slots(append(append(states, j.state), j.earlier...), layout.Span{To: words[row].tokens})
@@ -127,12 +164,7 @@ func (n *lane) stepSlots(ctx context.Context, jobs []*job, words []cache) error 
 	}
 	for row, j := range jobs {
 		step, opening := j.pending[0], j.opening()
-		carried := j.confidence * n.count(&j.story, step.sentence)
-		j.texts, j.earlier = remember(step.sentence, j.texts, l.History), remember(j.state, j.earlier, l.History)
-		if j.err = n.settle(&j.story, n.output(stepgraph.Fields, row, 0), carried); j.first == nil {
-			j.first = j.state
-		}
-		if opening && j.err == nil {
+		if n.takeState(j, n.snap(&j.story, n.output(stepgraph.Fields, row, 0))); opening && j.err == nil {
 			n.openings.put(step.text, j.story, 512+8*len(j.state))
 		}
 		n.finishStep(j)

@@ -2,6 +2,7 @@ package runtime_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	goruntime "runtime"
@@ -46,7 +47,7 @@ func TestSessionsEqualAFreshRun(t *testing.T) {
 				case 2:
 					b.Session, b.undoable = must(model.Restore(ctx, must(b.Save()))), 0
 				case 3:
-					_, refused := b.Observe(ctx, next.Text+" The walrus sings.")
+					_, refused := b.Observe(ctx, next.Text+strings.Repeat(" walrus", 600))
 					if _, stopped := b.Observe(cancelled, next.Text); refused == nil || stopped == nil {
 						t.Fatal("a bad call succeeded")
 					}
@@ -74,6 +75,18 @@ func TestATwoPassSessionPaysOnlyForTheNewSentence(t *testing.T) {
 	must(session.Observe(t.Context(), "Then the robot turns right."))
 	if cached, computed := model.LastCall(); cached != 63 || computed != 7 {
 		t.Errorf("the tenth sentence computed %d tokens on top of %d", computed, cached)
+	}
+}
+
+func TestALinkedSessionPaysOnlyForTheNewTurnUntilItsWindowMoves(t *testing.T) {
+	model := open(t, fromEpisodes(t, "linked", "open", greenhouseEpisodes(1000, 1)), runtime.WithThreads(1))
+	session, turn := must(model.NewSession()), 0
+	for step, want := range [][2]int{{0, 1}, {1, 1}, {2, 1}, {0, 3}, {0, 3}} {
+		must(session.Observe(t.Context(), "The robot fills the can."))
+		cached, computed := model.LastCall()
+		if turn = cmp.Or(turn, computed); cached != want[0]*turn || computed != want[1]*turn {
+			t.Errorf("step %d computed %d tokens on top of %d", step+1, computed, cached)
+		}
 	}
 }
 

@@ -56,6 +56,7 @@ type story struct {
 	first   []int32
 
 	// For two-pass and text-only. Pass two is made only for an answer, so it may lag.
+	// A linked network keeps its recent turns in passOne.
 	prompt           []int32
 	latents          []float32
 	passOne, passTwo cache
@@ -142,15 +143,27 @@ func (m *Model) count(s *story, text *sentence) float64 {
 	return factor
 }
 
-// settle reads the story's new state from its scores. Carried is the chance that all it rests on is right.
-func (m *Model) settle(s *story, scores []float32, carried float64) error {
-	s.state, s.chances = make([]int32, len(m.layout.Groups)), make([]float32, len(m.layout.Groups))
-	chance := m.layout.Snap(scores, s.state, s.chances)
-	if math.IsNaN(chance) {
+// A reading is a state that the network chose, with its own probability for each value and for the whole.
+type reading struct {
+	state   []int32
+	chances []float32
+	whole   float64
+}
+
+// snap reads a story's next state from its scores.
+func (m *Model) snap(s *story, scores []float32) reading {
+	r := reading{state: make([]int32, len(m.layout.Groups)), chances: make([]float32, len(m.layout.Groups))}
+	r.whole = m.layout.Snap(scores, s.state, r.state, r.chances)
+	return r
+}
+
+// settle gives the story its new state. Carried is the chance that all it rests on is right.
+func (m *Model) settle(s *story, r reading, carried float64) error {
+	if s.state, s.chances = r.state, r.chances; math.IsNaN(r.whole) {
 		return refuse(ErrNotANumber, s.steps, "%v", ErrNotANumber)
 	}
 	calibration := m.parts.Card.Calibration
-	s.confidence = carried * calibration.Apply(chance)
+	s.confidence = carried * calibration.Apply(r.whole)
 	for g, own := range s.chances {
 		s.chances[g] = float32(carried * calibration.Apply(float64(own)))
 	}

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// chunkSize is how many episodes are sorted by length together.
-	chunkSize = 256
+	// A chunk is the episodes that are sorted by length together.
+	cpuChunk, gpuChunk = 256, 2048
 	// patience is how long a chunk waits for its next episode. A program at the other end of a pipe may be
 	// waiting for the answers so far.
 	patience = 2 * time.Millisecond
@@ -38,7 +38,7 @@ func (m *Model) Stream(ctx context.Context, episodes iter.Seq2[envs.Episode, err
 	return func(yield func(Outcome, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		room, read := semaphore.NewWeighted(stepsInFlight), make(chan Outcome, 4*chunkSize)
+		room, read := semaphore.NewWeighted(stepsInFlight), make(chan Outcome, 4*m.chunkSize())
 		var readErr error
 		go func() {
 			defer close(read)
@@ -65,6 +65,13 @@ func (m *Model) Stream(ctx context.Context, episodes iter.Seq2[envs.Episode, err
 			yield(Outcome{}, readErr)
 		}
 	}
+}
+
+func (m *Model) chunkSize() int {
+	if m.info.Device == "cpu" {
+		return cpuChunk
+	}
+	return gpuChunk
 }
 
 func weight(episode *envs.Episode) int64 {
@@ -96,12 +103,12 @@ func (m *Model) dispatch(ctx context.Context, read <-chan Outcome, chunks chan<-
 		if len(chunks) > 0 {
 			wait = busyPatience
 		}
-		c := &chunk{outcomes: gather(ctx, read, wait), done: make(chan struct{})}
+		c := &chunk{outcomes: gather(ctx, read, m.chunkSize(), wait), done: make(chan struct{})}
 		if c.outcomes == nil {
 			return
 		}
 		lanes := 1
-		if len(c.outcomes) < chunkSize { // no other chunk is waiting for the other lanes
+		if len(c.outcomes) < m.chunkSize() { // no other chunk is waiting for the other lanes
 			lanes = cap(m.lanes)
 		}
 		select {
@@ -117,9 +124,9 @@ func (m *Model) dispatch(ctx context.Context, read <-chan Outcome, chunks chan<-
 }
 
 // gather returns the next chunk's episodes, or nil at the end.
-func gather(ctx context.Context, read <-chan Outcome, wait time.Duration) (outcomes []Outcome) {
+func gather(ctx context.Context, read <-chan Outcome, size int, wait time.Duration) (outcomes []Outcome) {
 	var late <-chan time.Time
-	for len(outcomes) < chunkSize {
+	for len(outcomes) < size {
 		if len(outcomes) > 0 && len(read) == 0 {
 			late = time.After(wait)
 		} else {

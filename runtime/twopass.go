@@ -12,18 +12,13 @@ import (
 // readPassOne adds the pending steps to each job's prompt. Two-pass then reads a latent and a state at each new [S];
 // text-only has nothing to do until it is asked for the answer.
 func (n *lane) readPassOne(ctx context.Context, jobs []*job) error {
-	l, length, reads := n.layout, 0, 0
-	n.caches = n.caches[:0]
-	for _, j := range jobs {
-		steps := make([][]int32, len(j.pending))
-		for i, step := range j.pending {
-			steps[i], j.texts = step.tokens, append(j.texts, step.sentence)
-		}
-		j.prompt = l.AppendPrompt(j.prompt, steps)
-		length, reads = max(length, len(j.prompt)-j.passOne.tokens), max(reads, len(steps))
-		n.caches = append(n.caches, j.passOne)
-	}
+	l := n.layout
+	length, reads := n.extendPrompts(jobs)
 	if l.Arch == layout.TwoPass {
+		n.caches = n.caches[:0]
+		for _, j := range jobs {
+			n.caches = append(n.caches, j.passOne)
+		}
 		n.begin(n.caches, length, reads)
 		for row, j := range jobs {
 			at, done := n.call.At(row), j.passOne.tokens
@@ -36,19 +31,9 @@ func (n *lane) readPassOne(ctx context.Context, jobs []*job) error {
 		}
 	}
 	for row, j := range jobs {
-		read := 0
-		for i, step := range j.pending {
-			n.count(&j.story, step.sentence)
-			j.state, j.confidence = nil, 0
-			if l.Arch == layout.TwoPass && l.Marks.After(i, len(j.pending)) {
-				j.err = cmp.Or(j.err, n.settle(&j.story, n.output(stepgraph.Fields, row, read), j.trust()))
-				j.latents = append(j.latents, n.output(stepgraph.Latents, row, read)[:l.Latent]...)
-				read++
-			}
-			n.record(j, step)
-		}
-		j.pending = nil
+		read := n.takeStates(j, func(read int) []float32 { return n.output(stepgraph.Fields, row, read) })
 		if l.Arch == layout.TwoPass {
+			j.latents = append(j.latents, n.output(stepgraph.Latents, row, 0)[:read*l.Latent]...)
 			keep := len(j.prompt) - j.passOne.tokens
 			if j.last && !l.Implicit { // only the part that pass two shares
 				keep = slices.Index(j.prompt, l.Mark())
@@ -57,6 +42,34 @@ func (n *lane) readPassOne(ctx context.Context, jobs []*job) error {
 		}
 	}
 	return nil
+}
+
+// extendPrompts adds each job's pending steps to its prompt, and returns the most new tokens and steps of any.
+func (n *lane) extendPrompts(jobs []*job) (length, reads int) {
+	for _, j := range jobs {
+		steps := make([][]int32, len(j.pending))
+		for i, step := range j.pending {
+			steps[i], j.texts = step.tokens, append(j.texts, step.sentence)
+		}
+		j.prompt = n.layout.AppendPrompt(j.prompt, steps)
+		length, reads = max(length, len(j.prompt)-j.passOne.tokens), max(reads, len(steps))
+	}
+	return length, reads
+}
+
+// takeStates takes a job through its pending steps, given the scores at each new [S]. It returns how many it read.
+func (n *lane) takeStates(j *job, scores func(read int) []float32) (read int) {
+	for i, step := range j.pending {
+		n.count(&j.story, step.sentence)
+		j.state, j.confidence = nil, 0
+		if l := n.layout; l.Arch == layout.TwoPass && l.Marks.After(i, len(j.pending)) {
+			j.err = cmp.Or(j.err, n.settle(&j.story, n.snap(&j.story, scores(read)), j.trust()))
+			read++
+		}
+		n.record(j, step)
+	}
+	j.pending = nil
+	return read
 }
 
 // catchUp starts pass two from pass one as far as they are the same: up to the first latent that is fed back.

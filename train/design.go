@@ -4,24 +4,18 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
-	"io/fs"
+	"errors"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/reseed/reseed/envs"
 	"github.com/reseed/reseed/internal/bundle"
-	"github.com/reseed/reseed/internal/hub"
 	"github.com/reseed/reseed/internal/language"
 	"github.com/reseed/reseed/internal/layout"
 	"github.com/reseed/reseed/internal/run"
-	"github.com/reseed/reseed/internal/suggest"
 	"github.com/reseed/reseed/internal/tokenizer"
 	"github.com/reseed/reseed/models"
 )
-
-var hubModels = map[string]string{"distilgpt2": "distilbert/distilgpt2", "gpt2": "openai-community/gpt2"}
 
 // A design is a new model taking shape: its language, vocabulary and sizes all follow from the data.
 type design struct {
@@ -29,6 +23,7 @@ type design struct {
 	data
 	card      bundle.Card
 	gpt2      *models.GPT2
+	bert      *models.BERT
 	tokenizer *tokenizer.Tokenizer
 	// steps holds the training texts' canonical forms, and answers how often each answer occurs.
 	steps   map[string]string
@@ -39,7 +34,7 @@ type design struct {
 func (o *Options) newModel(ctx context.Context, d data) (*run.Checkpoint, error) {
 	n := &design{Options: o, data: d, steps: map[string]string{}, answers: map[string]int{}}
 	rules := n.readLanguage()
-	if err := n.chooseTokenizer(ctx); err != nil {
+	if err := n.openBackbone(ctx); err != nil {
 		return nil, err
 	}
 	l, err := n.chooseNetwork()
@@ -47,10 +42,8 @@ func (o *Options) newModel(ctx context.Context, d data) (*run.Checkpoint, error)
 		return nil, err
 	}
 	weights := models.Initialize(l, o.Seed)
-	if n.gpt2 != nil {
-		if err := n.gpt2.Load(l, weights); err != nil {
-			return nil, fmt.Errorf("backbone %s: %w", o.Backbone, err)
-		}
+	if err := n.loadBackbone(l, weights); err != nil {
+		return nil, err
 	}
 	n.card.Training = bundle.Provenance{
 		World: o.World, Fingerprint: d.fingerprint, Episodes: len(d.train.Episodes),
@@ -93,35 +86,6 @@ func (n *design) readLanguage() *language.Rules {
 	return rules
 }
 
-func (n *design) chooseTokenizer(ctx context.Context) (err error) {
-	if n.Backbone == tiny {
-		n.tokenizer = tokenizer.FromTexts(maps.Values(n.steps), maps.Keys(n.answers))
-		return nil
-	}
-	folder, err := n.backboneFolder(ctx)
-	if err != nil {
-		return err
-	}
-	if n.gpt2, err = models.OpenGPT2(folder); err == nil {
-		n.tokenizer, err = tokenizer.GPT2(folder)
-	}
-	if err != nil {
-		return fmt.Errorf("backbone %s: %w", n.Backbone, err)
-	}
-	return nil
-}
-
-func (n *design) backboneFolder(ctx context.Context) (fs.FS, error) {
-	if repo, known := hubModels[n.Backbone]; known {
-		dir, err := hub.Fetch(ctx, repo, "config.json", "vocab.json", "merges.txt", "model.safetensors")
-		return os.DirFS(dir), err
-	}
-	if info, err := os.Stat(n.Backbone); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%w (it is not a folder either)", suggest.Unknown("backbone", n.Backbone, []string{tiny, "distilgpt2", "gpt2"}))
-	}
-	return os.DirFS(n.Backbone), nil
-}
-
 func (n *design) chooseNetwork() (*layout.Layout, error) {
 	network := &n.card.Network
 	network.Arch, network.Words = layout.Arch(n.Arch), n.tokenizer.Size()
@@ -142,7 +106,15 @@ func (n *design) chooseNetwork() (*layout.Layout, error) {
 
 	if n.History != nil {
 		network.History = *n.History
-	} else if n.World == "" { // in the built-in worlds, the state says everything
+	}
+	if !n.linked() && n.Members > 1 {
+		return nil, errors.New("--members goes with --data in an open language")
+	}
+	if n.linked() {
+		if err := n.link(network); err != nil {
+			return nil, err
+		}
+	} else if n.History == nil && n.World == "" { // in the built-in worlds, the state says everything
 		network.History = chooseHistory(n.train, func(text string) key { return textKey(n.steps[text]) }, n.closed())
 	}
 	network.FirstState = len(n.answers) > 0 && needsFirstState(n.train)
@@ -151,10 +123,13 @@ func (n *design) chooseNetwork() (*layout.Layout, error) {
 	if !n.closed() {
 		network.Span = max(2*longestStep, 64)
 	}
-	if n.gpt2 == nil {
-		network.Positions = max(network.Span*(network.History+1), network.AnswerLimit+1)
+	if n.bert != nil {
+		network.Span = min(network.Span, n.bert.Positions)
 	}
-	network.Span = min(network.Span, network.Positions/(network.History+1))
+	if n.gpt2 == nil {
+		network.Positions = max(network.Span*network.Spans(), network.AnswerLimit+1)
+	}
+	network.Span = min(network.Span, network.Positions/network.Spans())
 	return layout.New(*network, n.card.Schema)
 }
 

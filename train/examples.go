@@ -94,6 +94,8 @@ func (c *corpus) answer(episode *envs.Coded) []int32 {
 type example struct {
 	episode *envs.Coded
 	step    int
+	// from is where a linked network's window begins.
+	from int
 	// times counts the occurrences that the example stands for.
 	times int
 	// window identifies the texts that a recurrent step reads.

@@ -12,8 +12,9 @@ import (
 
 // A task turns episodes into batches and a loss.
 type task interface {
-	// draw makes a training batch. Several goroutines call it at once.
-	draw(random *rand.Rand) *batch
+	// draw makes a training batch. Several goroutines call it at once, with the same pick from 0 to 1 if their
+	// batches are for the same update, so that none waits for another with longer rows.
+	draw(pick float64, random *rand.Rand) *batch
 	// validation makes the batches of all validation examples.
 	validation() []*batch
 	loss(net *models.Net, in nodes) models.Losses

@@ -33,17 +33,20 @@ func TestGradients(t *testing.T) {
 	t.Setenv(native.PluginVariable, "")
 	onnx := must(backend.Training(backend.Options{Device: "cpu", Threads: 1}))
 	for _, c := range []struct {
-		arch string
-		tanh bool
-	}{{"recurrent", false}, {"two-pass", false}, {"text-only", true}} {
+		arch         string
+		tanh, linked bool
+	}{{arch: "recurrent"}, {arch: "recurrent", linked: true}, {arch: "two-pass"}, {arch: "text-only", tanh: true}} {
 		t.Run(c.arch, func(t *testing.T) {
 			o := &Options{Out: t.TempDir(), Settings: Settings{World: "cubes", Arch: c.arch, Episodes: 400, Width: 16, Layers: 2, Batch: 4}}
 			o.Compute.Threads = 1
 			o.fillDefaults()
 			tr := &trainer{Options: o, data: must(o.loadData())}
+			if c.linked { // as if the episodes had come from a file
+				o.World, o.Language, o.Members, o.Batch = "", "open", 2, 8
+			}
 			must(tr.open(context.Background()))
 			tr.Layout.Pretrained = c.tanh
-			tr.recipe = o.recipe(tr.Layout, true)
+			tr.recipe = o.recipe(tr.Layout, !c.linked, 400)
 			tr.recipe.dropout = 0
 			task, weights := must(tr.newTask()), must(tr.currentWeights())
 			random := rand.New(rand.NewPCG(1, 1))
@@ -52,7 +55,7 @@ func TestGradients(t *testing.T) {
 					weights[spec.Name][i] += float32(0.15 * random.NormFloat64())
 				}
 			}
-			b := task.draw(random)
+			b := task.draw(0.5, random)
 			gradientOn := func(on compute.Backend) (*learner, []float32) {
 				n := newLearner(on, tr.Layout, task, tr.recipe, weights, 1, models.Matrix, models.Plain)
 				t.Cleanup(n.close)
@@ -68,8 +71,24 @@ func TestGradients(t *testing.T) {
 					}
 				}
 			}
+			if xla := backends["XLA"]; xla != nil {
+				tr.recipe.halved = true
+				_, halved := gradientOn(xla)
+				checkRounded(t, halved, gradient)
+			}
 			checkSlopes(t, n, b, n.join(weights), gradient)
 		})
+	}
+}
+
+// checkRounded wants a gradient in bf16 to be near the exact one, but not so near that nothing was rounded.
+func checkRounded(t *testing.T, rounded, exact []float32) {
+	gap, norm := 0.0, 0.0
+	for i := range exact {
+		gap, norm = math.Hypot(gap, float64(rounded[i]-exact[i])), math.Hypot(norm, float64(exact[i]))
+	}
+	if !(gap > 1e-4*norm && gap < 0.05*norm) {
+		t.Errorf("in bf16 the gradient is off by %.2g of its norm", gap/norm)
 	}
 }
 

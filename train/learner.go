@@ -52,7 +52,7 @@ func newLearner(backend compute.Backend, l *layout.Layout, t task, r recipe, wei
 	n.setMoments(make([]float32, n.size), make([]float32, n.size-r.orthogonalSize(n.packing)))
 
 	random := rand.New(rand.NewPCG(0, 0))
-	n.trainNames, n.validNames = n.draw(random).names, t.draw(random).names
+	n.trainNames, n.validNames = n.draw(0, random).names, t.draw(0, random).names
 	n.gradient = MustNewExec(backend, func(in []*Node) []*Node { return n.graph(in, true) })
 	n.evaluation = MustNewExec(backend, func(in []*Node) []*Node { return n.graph(in, false) })
 	n.updater = MustNewExec(backend, func(in []*Node) []*Node { return r.update(n.packing, in[0], in[1], in[2], in[3], in[4:]) })
@@ -64,8 +64,8 @@ func (n *learner) setMoments(mean, square []float32) {
 	n.mean, n.square = tensors.FromFlatDataAndDimensions(mean, len(mean)), tensors.FromFlatDataAndDimensions(square, len(square))
 }
 
-func (n *learner) draw(random *rand.Rand) *batch {
-	b := n.task.draw(random)
+func (n *learner) draw(pick float64, random *rand.Rand) *batch {
+	b := n.task.draw(pick, random)
 	if n.dropout > 0 {
 		b.feedDropout(random)
 	}
@@ -94,6 +94,7 @@ func (n *learner) graph(in []*Node, training bool) []*Node {
 	if training && n.dropout > 0 {
 		net.Dropout = &models.Dropout{Rate: n.dropout, Draws: named["draws"]}
 	}
+	net.Halved = training && n.halved // validation shows what export will give
 	losses := n.loss(net, named)
 	parts := []*Node{losses.Total, losses.States, losses.Answers, losses.Fields, losses.Hits, losses.Chances}
 	if training {

@@ -59,10 +59,11 @@ func (t *trainer) loop(ctx context.Context) error {
 func (t *trainer) prepare(step int) func() []*batch {
 	batches := sync.OnceValue(func() []*batch {
 		batches := make([]*batch, t.learner.shards)
+		pick := rand.New(rand.NewPCG(t.Seed, uint64(step+1)<<8|maxShards)).Float64()
 		var group sync.WaitGroup
 		for shard := range batches {
 			group.Go(func() {
-				batches[shard] = t.learner.draw(rand.New(rand.NewPCG(t.Seed, uint64(step+1)<<8|uint64(shard))))
+				batches[shard] = t.learner.draw(pick, rand.New(rand.NewPCG(t.Seed, uint64(step+1)<<8|uint64(shard))))
 			})
 		}
 		group.Wait()

@@ -19,6 +19,10 @@ type recipe struct {
 	// orthogonal updates the blocks' matrices with Muon, which learns from nothing in fewer steps than Adam.
 	orthogonal           bool
 	dropout, wordDropout float64
+	// halved computes the blocks' products in bf16.
+	halved bool
+	// updates, if set, is the length of a run that the user gives none.
+	updates int
 	// mine draws the examples that are still wrong more often. It suits labels without noise.
 	mine bool
 }
@@ -29,7 +33,7 @@ var paperWorlds = map[string]struct {
 	rate, stepDecay float64
 }{"abcds": {16, 3e-5, 0.99999}, "cubes": {128, 1e-4, 0.99995}, "house": {256, 1e-4, 0.99995}, "": {128, 1e-4, 0.99995}}
 
-func (s *Settings) recipe(network *layout.Layout, closed bool) recipe {
+func (s *Settings) recipe(network *layout.Layout, closed bool, steps int) recipe {
 	r := recipe{batch: 32, rate: 3e-3, warmup: 50, beta2: 0.98, weightDecay: 0.05, orthogonal: true}
 	switch {
 	case s.Preset == paperPreset:
@@ -46,12 +50,27 @@ func (s *Settings) recipe(network *layout.Layout, closed bool) recipe {
 	if !closed && s.Preset == "" {
 		r.dropout, r.wordDropout = 0.1, 0.04
 	}
-	if network.Arch == layout.Recurrent { // each entity is a token, and a step should stay short
+	if network.Links != nil && !network.Pretrained {
+		r.fitLog(steps)
+	}
+	if network.Arch == layout.Recurrent && network.Links == nil { // each entity is a token, and a step should stay short
 		r.batch = min(r.batch, max(32, 2048/network.StateRows))
 	}
+	r.halved = s.Precision == bf16
 	r.mine = closed && network.Arch == layout.Recurrent
 	r.batch, r.rate = cmp.Or(s.Batch, r.batch), cmp.Or(s.Rate, r.rate)
 	return r
+}
+
+// fitLog suits a recipe to a log of so many steps that people wrote. The fewer they are, the more noise it takes to
+// keep the network from learning them by heart.
+func (r *recipe) fitLog(steps int) {
+	const epochs, forgottenIn = 60, 8 // weight decay forgets in so many epochs
+	r.batch, r.rate = min(max(steps/2048*16, 32), 128), 4.5e-3
+	epoch, scarcity := float64(steps)/float64(r.batch), 400/float64(steps)
+	r.updates = min(max(int(epochs*epoch), 1000), 30_000)
+	r.weightDecay = min(max(1/(r.rate*forgottenIn*epoch), 0.02), 0.4)
+	r.dropout, r.wordDropout = min(max(scarcity, 0.1), 0.15), min(max(scarcity, 0.03), 0.15)
 }
 
 // size gives a tiny backbone a shape that suits the world.

@@ -13,6 +13,7 @@ type Ending string
 // The endings.
 const (
 	Converged   Ending = "converged"
+	Completed   Ending = "completed"
 	Stalled     Ending = "no longer improving"
 	OutOfTime   Ending = "out of time"
 	OutOfSteps  Ending = "out of steps"
@@ -72,6 +73,14 @@ const (
 	minPatience    = 1500
 )
 
+// plan fixes the descent of a new run whose length is known.
+func (t *trainer) plan() {
+	if t.DescentTo, t.Reason = t.Steps, OutOfSteps; t.Steps == 0 {
+		t.DescentTo, t.Reason = t.recipe.updates, Completed
+	}
+	t.DescentFrom = int(float64(t.DescentTo) * (1 - descentShare))
+}
+
 func (t *trainer) rateAt(now time.Time) float64 {
 	r, step := &t.recipe, float64(t.Step+1)
 	factor := 1.0
@@ -105,8 +114,9 @@ func (t *trainer) review(report *Report) (best bool) {
 	if t.Best != nil && t.Best.Episodes != report.Episodes { // more time brought more validation episodes
 		t.Best = nil
 	}
-	// The rate's fall makes the last weights the most settled, so they win a tie.
-	if best = report.betterThan(t.Best) || t.Best.errorRate() == report.errorRate(); best {
+	// The rate's fall makes the last weights the most settled, so they win a tie. On text that people wrote they
+	// always win: a small validation set would only pick a lucky moment.
+	if best = report.betterThan(t.Best) || t.Best.errorRate() == report.errorRate() || t.recipe.updates > 0; best {
 		if t.Best == nil || report.errorRate() < t.Best.errorRate() {
 			t.Improved = t.Step
 		}
@@ -136,9 +146,10 @@ func (t *trainer) review(report *Report) (best bool) {
 	case t.Reason == Converged && t.Step >= t.DescentTo && t.worthAnotherDescent(report):
 		t.ErrorsLeft = report.errorRate()
 		descend(Converged, afterConverged)
-	case t.DescentTo > 0:
+	case t.DescentTo > 0 && (t.Reason != Completed || t.Step >= t.DescentFrom):
 	case report.errorRate() <= threshold && t.Preset == "" && t.Step >= min(minEpochs*epoch, longestWait):
 		descend(Converged, afterConverged)
+	case t.DescentTo > 0:
 	case t.Step-t.Improved >= patience && t.Step > t.recipe.warmup:
 		descend(Stalled, afterStalled)
 	}

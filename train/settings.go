@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reseed/reseed/envs"
@@ -28,13 +29,16 @@ type Settings struct {
 	Language string `json:"language,omitempty"`
 
 	Arch     string `json:"arch"`
-	Backbone string `json:"backbone"` // tiny, distilgpt2, gpt2 or a folder
+	Backbone string `json:"backbone"` // tiny, one of hubModels or a folder
 	Preset   string `json:"preset,omitempty"`
 	Seed     uint64 `json:"seed"`
+	// Precision is that of the blocks' products: fp32, or bf16 for speed on a GPU. The weights are always fp32.
+	Precision string `json:"precision,omitempty"`
 
 	History *int    `json:"history,omitempty"`
 	Width   int     `json:"width,omitempty"`
 	Layers  int     `json:"layers,omitempty"`
+	Members int     `json:"members,omitempty"`
 	Batch   int     `json:"batch,omitempty"`
 	Rate    float64 `json:"rate,omitempty"`
 	// Steps fixes the number of updates, which makes a run independent of the clock.
@@ -73,6 +77,7 @@ type File struct {
 const (
 	tiny        = "tiny"
 	paperPreset = "paper"
+	bf16        = "bf16"
 )
 
 var lossNames = []string{"contrastive", "mse", "reconstruction", "none"}
@@ -103,6 +108,7 @@ func (o Options) Check() error {
 		choice("world", o.World, worlds.Names()...),
 		choice("mix", o.Mix, string(worlds.Even), string(worlds.Varied), string(worlds.Paper)),
 		choice("preset", o.Preset, paperPreset),
+		choice("precision", o.Precision, "fp32", bf16),
 		choice("language", o.Language, "closed", "open"),
 		choice("place for [S]", o.Marks, string(layout.EveryStep), string(layout.FirstAndLast), string(layout.LastStep)),
 		envs.Missing(o.Missing).Validate(),
@@ -125,9 +131,12 @@ func (o Options) Check() error {
 		{!(o.Minutes >= 0 && o.Minutes < 1e7), "--minutes must be a positive number"},
 		{min(o.Episodes, o.Width, o.Layers, o.Batch, o.Steps, o.Latent) < 0 || !(o.Rate >= 0) || math.IsInf(o.Rate, 0), "sizes and rates must be positive"},
 		{o.Width%16 != 0, "--width must be a multiple of 16"},
-		{o.Backbone != tiny && o.Width+o.Layers > 0, "a pretrained backbone has its own --width and --layers"},
+		{strings.HasSuffix(hubModels[o.Backbone].repo, "gpt2") && o.Width+o.Layers > 0, "a GPT-2 backbone has its own --width and --layers"},
+		{o.Precision == bf16 && o.Compute.Device == "cpu" && !o.Compute.WantsXLAOnCPU(), "--precision bf16 needs XLA: use --device cuda"},
 		{o.History != nil && arch != layout.Recurrent, "--history goes with --arch recurrent"},
 		{o.History != nil && (*o.History < 0 || *o.History > layout.MaxHistory), fmt.Sprintf("--history must be 0 to %d", layout.MaxHistory)},
+		{o.Members != 0 && arch != layout.Recurrent, "--members goes with --arch recurrent"},
+		{o.Members < 0 || o.Members > layout.MaxMembers, fmt.Sprintf("--members must be 1 to %d", layout.MaxMembers)},
 		{o.Marks != "" && arch == layout.Recurrent, "--marks goes with --arch two-pass or text-only"},
 		{o.Preset != "" && arch == layout.Recurrent, "--preset paper goes with --arch two-pass or text-only"},
 		{arch != layout.TwoPass && (o.Latent > 0 || o.Losses != nil || o.Implicit || o.SeparatePasses),

@@ -128,9 +128,9 @@ func (f *filling) draw(from *sampler, groupSize int, random *rand.Rand) *sheet {
 	return s
 }
 
-// all puts every example on as many sheets as it takes.
-func (f *filling) all(from *sampler, groupSize int) (sheets []*sheet) {
-	for _, group := range from.groups(groupSize) {
+// all puts the groups on as many sheets as it takes.
+func (f *filling) all(from *sampler, groups [][]int) (sheets []*sheet) {
+	for _, group := range groups {
 		if len(sheets) == 0 || !f.place(sheets[len(sheets)-1], from, group, nil) {
 			sheets = append(sheets, f.newSheet())
 			f.place(sheets[len(sheets)-1], from, group, nil)

@@ -35,7 +35,7 @@ func (t *autoEncoderTask) batch(states [][]int32) *batch {
 	return b
 }
 
-func (t *autoEncoderTask) draw(random *rand.Rand) *batch {
+func (t *autoEncoderTask) draw(_ float64, random *rand.Rand) *batch {
 	states := make([][]int32, autoEncoderBatch)
 	for i := range states {
 		steps := t.train[random.IntN(len(t.train))].Steps
@@ -79,7 +79,7 @@ func (t *trainer) trainAutoEncoder(ctx context.Context, weights models.Weights) 
 			return err
 		}
 		rate := autoEncoderRecipe.rate * min(1, float64(step)/float64(autoEncoderRecipe.warmup), 2*float64(mostSteps+1-step)/float64(mostSteps))
-		if _, err := learner.step([]*batch{learner.draw(random)}, rate, step); err != nil {
+		if _, err := learner.step([]*batch{learner.draw(0, random)}, rate, step); err != nil {
 			return err
 		}
 		if late = t.Minutes > 0 && time.Since(began).Minutes() > t.Minutes/10; step%round != 0 && !late {
@@ -92,7 +92,7 @@ func (t *trainer) trainAutoEncoder(ctx context.Context, weights models.Weights) 
 		var score ratio
 		for i, b := range validation {
 			for _, placed := range b.states.states {
-				score.add(len(results[i].judge(t.Layout, placed).wrong) == 0, 1)
+				score.add(len(results[i].judge(t.Layout, placed, nil).wrong) == 0, 1)
 			}
 		}
 		whole = *score.share()

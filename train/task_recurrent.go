@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/reseed/reseed/envs"
 	"github.com/reseed/reseed/models"
 )
 
@@ -12,32 +13,40 @@ import (
 type curriculum struct {
 	*corpus
 	recipe
+	train                    *envs.Dataset
 	steps, answers           *sampler
 	validSteps, validAnswers *sampler
 	// validEpisodes gives a recurrent validation episode's steps.
 	validEpisodes [][]*example
+	// rarity is how much more often a word is dropped for being rare, like those that training never has.
+	rarity map[int32]float64
 }
 
-// words returns a step's tokens. In training, some become the unknown word, so that the model copes with those.
+// words returns a step's tokens, with some dropped if there is noise.
 func (c *curriculum) words(text string, noise *rand.Rand) []int32 {
-	tokens, unknown := c.corpus.steps[text].tokens, c.Tokenizer.Unknown()
-	if noise == nil || c.wordDropout == 0 || unknown < 0 {
-		return tokens
+	tokens := c.corpus.steps[text].tokens
+	if noise != nil && c.wordDropout > 0 {
+		tokens = slices.Clone(tokens)
+		c.dropWords(tokens, noise)
 	}
-	tokens = slices.Clone(tokens)
-	for i := range tokens {
-		if noise.Float64() < c.wordDropout {
+	return tokens
+}
+
+// dropWords turns some words into the unknown one, so that the model copes with those.
+func (c *curriculum) dropWords(tokens []int32, noise *rand.Rand) {
+	for i, token := range tokens {
+		if unknown := c.Tokenizer.Unknown(); noise != nil && unknown >= 0 && int(token) < c.Layout.Words && noise.Float64() < c.wordDropout+c.rarity[token] {
 			tokens[i] = unknown
 		}
 	}
-	return tokens
 }
 
 // recurrentTask trains every step apart, from the true state before it.
 type recurrentTask struct {
 	*curriculum
-	stepRows, answerRows filling
-	groupSize            int
+	answering
+	stepRows  filling
+	groupSize int
 }
 
 func newRecurrentTask(c *curriculum, shards int) *recurrentTask {
@@ -50,10 +59,7 @@ func newRecurrentTask(c *curriculum, shards int) *recurrentTask {
 
 	t.stepRows = filling{need: t.stepNeed, put: t.putSteps, newSheet: func() *sheet { return newSheet(l, t.stepRows.form, t.stepRows.tail) }}
 	t.stepRows.plan(c.steps, c.validSteps, t.groupSize, size/t.groupSize, false)
-	if c.answers != nil {
-		t.answerRows = filling{need: t.answerNeed, put: t.putAnswer, newSheet: func() *sheet { return newSheet(l, t.answerRows.form, 0) }}
-		t.answerRows.plan(c.answers, c.validAnswers, 1, size/4, false)
-	}
+	t.answering.plan(c, size)
 	return t
 }
 
@@ -101,54 +107,20 @@ func (t *recurrentTask) putSteps(s *sheet, row int, from *sampler, group []int, 
 	}
 }
 
-func (t *recurrentTask) answerNeed(from *sampler, group []int) need {
-	return need{context: t.Layout.StateRows, tail: len(t.answer(from.examples[group[0]].episode))}
-}
-
-func (t *recurrentTask) putAnswer(s *sheet, row int, from *sampler, group []int, _ *rand.Rand) {
-	e := from.examples[group[0]]
-	ends := s.contextAt[row].Ends(e.episode.Steps[e.step].State, firstState(e.episode))
-	s.putAnswer(row, group[0], t.answer(e.episode), 0, ends)
-}
-
-func (t *recurrentTask) batch(steps, answers *sheet) *batch {
+func (t *recurrentTask) batch(steps *sheet) *batch {
 	b := &batch{}
 	b.feedTokens("words", &steps.contexts, false)
 	b.feedTokens("slots", &steps.tails, true)
 	b.feedStates(steps)
-	if answers != nil {
-		b.feedTokens("ends", &answers.contexts, true)
-		b.feedAnswers(answers)
-	}
 	return b
 }
 
-func (t *recurrentTask) draw(random *rand.Rand) *batch {
-	var answers *sheet
-	if t.answers != nil {
-		answers = t.answerRows.draw(t.answers, 1, random)
-	}
-	return t.batch(t.stepRows.draw(t.steps, t.groupSize, random), answers)
+func (t *recurrentTask) draw(_ float64, random *rand.Rand) *batch {
+	return t.answering.draw(t.batch(t.stepRows.draw(t.steps, t.groupSize, random)), random)
 }
 
-func (t *recurrentTask) validation() (batches []*batch) {
-	steps := t.stepRows.all(t.validSteps, t.groupSize)
-	var answers []*sheet
-	if t.answers != nil {
-		answers = t.answerRows.all(t.validAnswers, 1)
-	}
-	for i := range max(len(steps), len(answers)) {
-		if i == len(steps) {
-			steps = append(steps, t.stepRows.newSheet())
-		}
-		if i == len(answers) && t.answers != nil {
-			answers = append(answers, t.answerRows.newSheet())
-		} else if i == len(answers) {
-			answers = append(answers, nil)
-		}
-		batches = append(batches, t.batch(steps[i], answers[i]))
-	}
-	return batches
+func (t *recurrentTask) validation() []*batch {
+	return t.answering.validation(&t.stepRows, t.stepRows.all(t.validSteps, t.validSteps.groups(t.groupSize)), t.batch)
 }
 
 func (t *recurrentTask) loss(net *models.Net, in nodes) models.Losses {

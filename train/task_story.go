@@ -1,10 +1,9 @@
 package train
 
 import (
-	"maps"
 	"math/rand/v2"
-	"slices"
 
+	"github.com/reseed/reseed/envs"
 	"github.com/reseed/reseed/internal/layout"
 	"github.com/reseed/reseed/models"
 )
@@ -12,54 +11,31 @@ import (
 // storyTask trains two-pass and text-only, which read an episode whole.
 type storyTask struct {
 	*curriculum
-	align models.Alignment
-	// buckets hold episodes of like length, each with a shape of its own. Validation has one shape for all.
-	buckets    []bucket
+	align   models.Alignment
+	buckets buckets
+	// Validation has one shape for all.
 	validating *filling
-}
-
-type bucket struct {
-	episodes *sampler
-	rows     *filling
-	// upTo counts the episodes of this bucket and those before it.
-	upTo int
 }
 
 // newStoryTask cuts the episodes into at most so many buckets.
 func newStoryTask(c *curriculum, shards, buckets int, align models.Alignment) *storyTask {
 	t := &storyTask{curriculum: c, align: align}
-	plan := func(train, valid *sampler) *filling {
-		f := &filling{need: t.need, put: t.put}
+	plan := func(episodes *sampler) *filling {
+		f := &filling{need: func(from *sampler, group []int) need { return t.need(from.examples[group[0]].episode) }, put: t.put}
 		f.newSheet = func() *sheet {
 			s := newSheet(c.Layout, f.form, f.reads)
 			s.sources = make([]int32, s.rows*s.context)
 			return s
 		}
-		f.plan(train, valid, 1, c.batch/shards, c.exact)
+		f.plan(episodes, episodes, 1, c.batch/shards, c.exact)
 		return f
 	}
-	t.validating = plan(c.validSteps, c.validSteps)
-
-	byLength := map[int][]*example{}
-	for i, e := range c.steps.examples {
-		length := t.need(c.steps, []int{i}).context
-		byLength[length] = append(byLength[length], e)
-	}
-	var pending []*example
-	taken, all := 0, len(c.steps.examples)
-	for _, length := range slices.Sorted(maps.Keys(byLength)) {
-		pending, taken = append(pending, byLength[length]...), taken+len(byLength[length])
-		// Equal shares rarely fall on a change of length, so one that is nearly full will do.
-		if taken == all || len(t.buckets) < buckets-1 && 20*taken*buckets >= 19*all*(len(t.buckets)+1) {
-			episodes := newSampler(pending, false)
-			t.buckets, pending = append(t.buckets, bucket{episodes, plan(episodes, episodes), taken}), nil
-		}
-	}
+	t.validating = plan(c.validSteps)
+	t.buckets = newBuckets(c.steps.examples, buckets, func(e *example) int { return t.need(e.episode).context }, plan)
 	return t
 }
 
-func (t *storyTask) need(from *sampler, group []int) need {
-	episode := from.examples[group[0]].episode
+func (t *storyTask) need(episode *envs.Coded) need {
 	n := need{tail: len(t.answer(episode))}
 	for i, step := range episode.Steps {
 		n.context += len(t.words(step.Text, nil))
@@ -101,14 +77,12 @@ func (t *storyTask) batch(s *sheet) *batch {
 	return b
 }
 
-func (t *storyTask) draw(random *rand.Rand) *batch {
-	episode := random.IntN(len(t.steps.examples))
-	b := t.buckets[slices.IndexFunc(t.buckets, func(b bucket) bool { return episode < b.upTo })]
-	return t.batch(b.rows.draw(b.episodes, 1, random))
+func (t *storyTask) draw(pick float64, random *rand.Rand) *batch {
+	return t.batch(t.buckets.draw(pick, random))
 }
 
 func (t *storyTask) validation() (batches []*batch) {
-	for _, s := range t.validating.all(t.validSteps, 1) {
+	for _, s := range t.validating.all(t.validSteps, t.validSteps.groups(1)) {
 		batches = append(batches, t.batch(s))
 	}
 	return batches

@@ -11,6 +11,7 @@ import (
 	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/support/exceptions"
 
+	"github.com/reseed/reseed/envs"
 	"github.com/reseed/reseed/internal/backend"
 	"github.com/reseed/reseed/internal/bundle"
 	"github.com/reseed/reseed/internal/layout"
@@ -109,9 +110,9 @@ func (t *trainer) buckets() int {
 	return 5
 }
 
-func (t *trainer) threads() int {
-	if t.Compute.Threads > 0 {
-		return t.Compute.Threads
+func (o *Options) threads() int {
+	if o.Compute.Threads > 0 {
+		return o.Compute.Threads
 	}
 	return runtime.GOMAXPROCS(0)
 }
@@ -136,7 +137,7 @@ func (t *trainer) train(ctx context.Context) (err error) {
 	}
 	t.earlier, t.progress.Minutes = time.Duration(t.Seconds*float64(time.Second)), t.Minutes
 	t.deadline = t.Began.Add(time.Duration(t.Minutes*float64(time.Minute)) - t.earlier)
-	t.recipe = t.Settings.recipe(t.Layout, t.Card.Text.Language == "closed")
+	t.recipe = t.Settings.recipe(t.Layout, t.Card.Text.Language == "closed", countSteps(t.data.train))
 	task, err := t.newTask()
 	if err != nil {
 		return err
@@ -156,9 +157,7 @@ func (t *trainer) train(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		if t.Steps > 0 {
-			t.Reason, t.DescentFrom, t.DescentTo = OutOfSteps, int(float64(t.Steps)*(1-descentShare)), t.Steps
-		}
+		t.plan()
 	}
 	t.learner = newLearner(t.backend, t.Layout, task, t.recipe, weights, t.shards(), models.Matrix, models.Plain)
 	defer t.learner.close()
@@ -180,6 +179,9 @@ func (t *trainer) introduce(fresh bool) {
 	if network.Arch == layout.Recurrent {
 		text += fmt.Sprintf(", history %d", network.History)
 	}
+	if network.Members() > 1 {
+		text += fmt.Sprintf(", an ensemble of %d", network.Members())
+	}
 	t.Note(text)
 	if !fresh {
 		t.Note(fmt.Sprintf("continuing %s from step %d", t.Out, t.Step))
@@ -192,7 +194,7 @@ func (t *trainer) newTask() (task, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &curriculum{corpus: corpus, recipe: t.recipe}
+	c := &curriculum{corpus: corpus, recipe: t.recipe, train: t.data.train}
 	t.curriculum = c
 	if t.Data != nil {
 		history := t.Layout.History
@@ -217,15 +219,24 @@ func (t *trainer) newTask() (task, error) {
 		return newStoryTask(c, t.shards(), t.buckets(), t.alignment()), nil
 	}
 
-	steps, _ := corpus.transitions(t.data.train, t.Layout.History)
-	steps.contradictions()
-	validSteps, byEpisode := corpus.transitions(&valid, t.Layout.History)
-	c.steps, c.validSteps, c.validEpisodes = newSampler(steps.examples, c.mine), newSampler(validSteps.examples, false), byEpisode
 	if answered {
 		endings := corpus.endings(t.data.train)
 		endings.contradictions()
 		c.answers, c.validAnswers = newSampler(endings.examples, c.mine), newSampler(corpus.endings(&valid).examples, false)
 	}
+	if t.Layout.Links != nil {
+		validSteps, byEpisode := everyStep(&valid, t.Layout.History)
+		c.steps, c.validSteps, c.validEpisodes = newSampler(windows(t.data.train, t.Layout.History), false), newSampler(validSteps, false), byEpisode
+		task := newLinkedTask(c, t.shards(), t.buckets())
+		for _, class := range task.swapper.Classes() {
+			t.Note("these values behave alike, so training also swaps them for each other: " + envs.ListValues(class))
+		}
+		return task, nil
+	}
+	steps, _ := corpus.transitions(t.data.train, t.Layout.History)
+	steps.contradictions()
+	validSteps, byEpisode := corpus.transitions(&valid, t.Layout.History)
+	c.steps, c.validSteps, c.validEpisodes = newSampler(steps.examples, c.mine), newSampler(validSteps.examples, false), byEpisode
 	return newRecurrentTask(c, t.shards()), nil
 }
 

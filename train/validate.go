@@ -46,9 +46,9 @@ type verdict struct {
 	chance float64
 }
 
-func (r *result) judge(l *layout.Layout, placed placedState) (v verdict) {
+func (r *result) judge(l *layout.Layout, placed placedState, before []int32) (v verdict) {
 	state := make([]int32, len(l.Groups))
-	v.chance = l.Snap(r.fields[placed.at*l.Columns:], state, make([]float32, len(state)))
+	v.chance = l.Snap(r.fields[placed.at*l.Columns:], before, state, make([]float32, len(state)))
 	for g := range state {
 		if state[g] != placed.state[g] {
 			v.wrong = append(v.wrong, g)
@@ -123,7 +123,8 @@ func (t *tally) addStates(states []placedState, r *result) {
 	}
 	groups := t.Layout.Codec.Groups()
 	for _, placed := range states {
-		e, v := t.validSteps.examples[placed.example], r.judge(t.Layout, placed)
+		e := t.validSteps.examples[placed.example]
+		v := r.judge(t.Layout, placed, before(e.episode, placed.step))
 		right := len(v.wrong) == 0
 		t.states.add(right, e.times)
 		t.stateLoss += float64(r.stateLoss(t.Layout, placed)) * float64(e.times)

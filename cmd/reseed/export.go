@@ -21,7 +21,7 @@ func init() {
 func bindExport(flags *pflag.FlagSet) action {
 	var o export.Options
 	flags.StringVar(&o.Out, "out", "", "the `MODEL`'s folder")
-	flags.StringVar(&o.Precision, "precision", export.FP32, "fp32 or int8")
+	flags.StringVar(&o.Precision, "precision", export.FP32, "fp32, fp16 (for a GPU) or int8 (for a CPU)")
 	flags.BoolVar(&o.Plain, "plain", false, "use only standard ONNX operators, for other runtimes")
 	compute := addComputeFlags(flags)
 	return func(ctx context.Context, args []string) error {
@@ -43,7 +43,7 @@ func bindExport(flags *pflag.FlagSet) action {
 			return err
 		}
 		if loss := outcome.Loss; loss != nil {
-			fmt.Fprintf(os.Stderr, "int8 loses %.2f points of accuracy on %d validation episodes.\n", loss.Points, loss.Episodes)
+			fmt.Fprintf(os.Stderr, "%s loses %.2f points of accuracy on %d validation episodes.\n", o.Precision, loss.Points, loss.Episodes)
 		}
 		_, err = fmt.Printf("Wrote %s.\n", o.Out)
 		return err

@@ -59,6 +59,9 @@ func describeManifest(m *bundle.Manifest, size int64) string {
 	if network.Arch == layout.Recurrent {
 		fmt.Fprintf(&text, ", history %d", network.History)
 	}
+	if network.Members() > 1 {
+		fmt.Fprintf(&text, ", an ensemble of %d", network.Members())
+	}
 	fmt.Fprintf(&text, "\nsize          %d parameters, %s, %.2f MB\n", training.Parameters, m.Precision, float64(size)/1e6)
 	fmt.Fprintf(&text, "language      %s\n", m.Text.Language)
 	fmt.Fprintf(&text, "training      %d episodes of %q with up to %d steps; %d updates in %s on %s, seed %d\n", training.Episodes,

@@ -1,4 +1,4 @@
-"""Runs a bundle of any architecture with onnxruntime and numpy, as docs/bundle.md describes it.
+"""Runs a bundle without links with onnxruntime and numpy, as docs/bundle.md describes it.
 
     python3 run_bundle.py BUNDLE < prompts.txt
 
@@ -61,6 +61,8 @@ class Bundle:
                 raise ValueError(f"{folder / name} is damaged")
         self.graph = onnxruntime.InferenceSession(files["model.onnx"], providers=["CPUExecutionProvider"])
         self.net = self.manifest["network"]
+        if "links" in self.net:
+            raise ValueError("this example does not run a linked network")
         self.architecture = self.net["architecture"]
         self.mark, self.fed, self.edge, self.first_slot = (self.net["words"] + i for i in range(4))
         self.forced = {tuple(p["after"]): p["next"] for p in self.manifest.get("phrases", []) if p.get("forced")}

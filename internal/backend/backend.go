@@ -30,7 +30,7 @@ func Training(o Options) (compute.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	if cuda || o.wantsXLAOnCPU() {
+	if cuda || o.WantsXLAOnCPU() {
 		return openXLA(o, cuda)
 	}
 	return openONNX(o)

@@ -17,8 +17,8 @@ import (
 	"github.com/reseed/reseed/internal/native"
 )
 
-// wantsXLAOnCPU leaves out a variable that names a CUDA plugin, since that is set once for all commands.
-func (o Options) wantsXLAOnCPU() bool {
+// WantsXLAOnCPU says that training on the CPU goes through XLA. It leaves out a variable that names a CUDA plugin, since that is set once for all commands.
+func (o Options) WantsXLAOnCPU() bool {
 	variable := os.Getenv(native.PluginVariable)
 	return o.XLAPlugin != "" || variable != "" && !isCUDAPlugin(variable)
 }

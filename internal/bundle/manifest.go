@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/reseed/reseed/internal/atomicfile"
 )
@@ -17,6 +18,8 @@ import (
 const (
 	ManifestFile = "manifest.json"
 	GraphFile    = "model.onnx"
+	// LoopFile is the only one that a bundle may lack.
+	LoopFile = "loop.onnx"
 )
 
 const (
@@ -28,7 +31,7 @@ const (
 var (
 	manifestFormat = Format{"reseed bundle", 1}
 	// fileNames are the only files that are ever read, whatever a manifest says.
-	fileNames = []string{GraphFile, TokenizerFile, LanguageFile}
+	fileNames = []string{GraphFile, LoopFile, TokenizerFile, LanguageFile}
 )
 
 // A Manifest describes a bundle.
@@ -83,6 +86,9 @@ func Read(folder fs.FS) (*Bundle, error) {
 		return nil, b.Altered
 	}
 	for _, name := range fileNames {
+		if _, listed := b.Files[name]; name == LoopFile && !listed {
+			continue
+		}
 		data, err := readFile(folder, name, MaxFile)
 		if err != nil {
 			return nil, fmt.Errorf("the bundle is %w: %w", ErrDamaged, err)
@@ -114,6 +120,9 @@ func (b *Bundle) Seal() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	b.Files = map[string]File{}
 	for _, name := range fileNames {
+		if name == LoopFile && b.Contents[name] == nil {
+			continue
+		}
 		files[name] = b.Contents[name]
 		b.Files[name] = File{int64(len(files[name])), Digest(files[name])}
 	}
@@ -140,7 +149,7 @@ func Replaceable(path string) error {
 		return fmt.Errorf("%s is not a bundle, so it will not be replaced; choose another --out", path)
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); name != ManifestFile && name != GraphFile && name != TokenizerFile && name != LanguageFile {
+		if name := entry.Name(); name != ManifestFile && !slices.Contains(fileNames, name) {
 			return fmt.Errorf("%s holds %s, which is no part of a bundle and would be lost; move it or choose another --out", path, name)
 		}
 	}

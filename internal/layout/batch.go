@@ -14,9 +14,11 @@ type Batch struct {
 	IDs, Positions []int32   // [Rows, Length]
 	Refed          []float32 // [Rows, Length, RefedWidth]
 	Mask           []float32 // [Rows, Length, Past+Length]
+	Relations      []int32   // like Mask, for a linked network
 	Read           []int32   // [Rows, Reads]: indexes into all Rows*Length tokens
 
 	layout *Layout
+	seats  []seat
 }
 
 // A Span is the keys From up to but not including To.
@@ -36,6 +38,9 @@ func (b *Batch) Reset(l *Layout, rows, length, past, reads int) {
 	b.Read = Zeroed(b.Read, rows*reads)
 	b.Refed = Zeroed(b.Refed, rows*length*l.RefedWidth())
 	b.Mask = Sized(b.Mask, rows*length*(past+length))
+	if l.Links != nil {
+		b.Relations = Zeroed(b.Relations, len(b.Mask))
+	}
 	b.Mask[0] = Hidden
 	for filled := 1; filled < len(b.Mask); filled *= 2 {
 		copy(b.Mask[filled:], b.Mask[:filled])
@@ -135,7 +140,11 @@ func (c *Cursor) Ends(last, first []int32) Span {
 	if !c.layout.FirstState {
 		first = nil
 	}
-	return c.slots(c.layout.History+1, [][]int32{last, first}, Span{})
+	block := c.layout.History + 1
+	if c.layout.Links != nil {
+		block = c.layout.OwnBlocks()
+	}
+	return c.slots(block, [][]int32{last, first}, Span{})
 }
 
 func (c *Cursor) slots(block int, states [][]int32, context Span) Span {

@@ -66,6 +66,32 @@ type Config struct {
 	History    int  `json:"history"`               // recurrent: how many earlier steps a step sees
 	Span       int  `json:"span,omitempty"`        // recurrent: the positions for one step's text
 	FirstState bool `json:"first_state,omitempty"` // recurrent: the answer sees the first state as well as the last
+
+	Links *Links `json:"links,omitempty"` // recurrent: it reads whole turns, and can copy values
+}
+
+// Members counts the transformers that run side by side.
+func (c *Config) Members() int {
+	if c.Links == nil {
+		return 1
+	}
+	return c.Links.Members
+}
+
+// ReaderLayers counts the layers of a pretrained encoder, if there is one.
+func (c *Config) ReaderLayers() int {
+	if c.Links == nil || c.Links.Reader == nil {
+		return 0
+	}
+	return c.Links.Reader.Layers
+}
+
+// Spans counts the texts of a recurrent step that need positions of their own.
+func (c *Config) Spans() int {
+	if c.Links != nil {
+		return 1
+	}
+	return max(1, c.History+1)
 }
 
 // Mark is [S], where pass one reads a latent.
@@ -140,7 +166,7 @@ func (c *Config) check() error {
 		{"width", c.Width, 4, 4096}, {"layers", c.Layers, 1, 64}, {"heads", c.Heads, 1, 64},
 		{"positions", c.Positions, 2, 1 << 16}, {"words", c.Words, 1, 1 << 20},
 		{"answer_limit", c.AnswerLimit, 0, c.Positions}, {"latent", c.Latent, 0, 4096}, {"hidden", c.Hidden, 0, 4096},
-		{"history", c.History, 0, MaxHistory}, {"span", c.Span, 0, c.Positions / max(1, c.History+1)},
+		{"history", c.History, 0, MaxHistory}, {"span", c.Span, 0, c.Positions / c.Spans()},
 	} {
 		if size.value < size.low || size.value > size.high {
 			return fmt.Errorf("%s is %d, outside %d to %d", size.name, size.value, size.low, size.high)

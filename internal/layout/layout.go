@@ -19,6 +19,11 @@ type Layout struct {
 	// FieldOf gives each column's field, which is the set of columns that one softmax spans.
 	FieldOf []int
 	Fields  int
+
+	entities  int
+	lexicon   Lexicon
+	columnsOf [][]int // by symbol
+	shapes    map[string]bool
 }
 
 // A Group says where one entity's field is written: value i is Columns[i] of Row.
@@ -36,9 +41,13 @@ func New(config Config, schema envs.Schema) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Layout{Config: config, Codec: codec, StateRows: 1}
+	l := &Layout{Config: config, Codec: codec, StateRows: 1, entities: len(schema.Entities)}
 	if config.Arch == Recurrent {
 		l.StateRows = len(schema.Entities)
+	}
+	split := config.Links != nil && config.Links.Split
+	if split {
+		l.StateRows = len(codec.Groups())
 	}
 	type fieldKey struct{ entity, name string }
 	type columnKey struct {
@@ -51,6 +60,9 @@ func New(config Config, schema envs.Schema) (*Layout, error) {
 		if config.Arch == Recurrent {
 			group.Row, key.entity = g.EntityIndex, ""
 		}
+		if split {
+			group.Row = len(l.Groups)
+		}
 		group.Field = number(fields, key)
 		for _, value := range g.Values {
 			column := number(columns, columnKey{group.Field, value})
@@ -62,7 +74,10 @@ func New(config Config, schema envs.Schema) (*Layout, error) {
 		l.Groups = append(l.Groups, group)
 	}
 	l.Fields, l.Columns = len(fields), len(columns)
-	return l, nil
+	if config.Links != nil {
+		err = l.link()
+	}
+	return l, err
 }
 
 // number gives keys consecutive numbers in the order they are first seen.
@@ -81,22 +96,43 @@ func (l *Layout) Tokens() int { return int(l.Slot(l.StateRows)) }
 // RefedWidth is the size of what the projection reads. A recurrent slot has one block of columns for the state
 // before the step and one for each earlier state, then two for an answer's last and first state.
 func (l *Layout) RefedWidth() int {
-	switch l.Arch {
-	case Recurrent:
+	switch {
+	case l.Links != nil:
+		return l.numberOffset() + l.History + 1
+	case l.Arch == Recurrent:
 		return (l.History + 3) * l.Columns
-	case TwoPass:
+	case l.Arch == TwoPass:
 		return l.Latent
 	}
 	return 0
 }
 
 // LatentWidth is the size of the state head's output. A recurrent one scores each value, then says for each
-// field how much to favour the value that it had.
+// field how much to favour the value that it had and, if it is linked, each that it could copy.
 func (l *Layout) LatentWidth() int {
-	if l.Arch == Recurrent {
+	switch {
+	case l.Links != nil:
+		return l.Columns + (l.OwnBlocks()+l.Heads*SourceBlocks)*l.Fields
+	case l.Arch == Recurrent:
 		return l.Columns + l.Fields
 	}
 	return l.Latent
+}
+
+// CacheParts counts what is kept of a token: each member's key and value in each layer, then what can be copied from it.
+func (l *Layout) CacheParts() int {
+	if l.Links != nil {
+		return 2*l.Layers*l.Members() + 1
+	}
+	return 2 * l.Layers
+}
+
+// CacheWidth is the size of one of those parts.
+func (l *Layout) CacheWidth(part int) int {
+	if part == 2*l.Layers*l.Members() {
+		return SourceBlocks * l.Columns
+	}
+	return l.Width
 }
 
 // WriteState sets a state's one-hot columns in rows that lie stride apart. Unknown values set none.
@@ -110,14 +146,18 @@ func (l *Layout) WriteState(rows []float32, stride int, state []int32) {
 }
 
 // Snap reads a state from its scores: each group's most likely value, and that value's probability.
-// It returns the probability of the whole, which is NaN if any score is.
-func (l *Layout) Snap(scores []float32, state []int32, chances []float32) float64 {
+// It returns the probability of the whole, which is NaN if any score is. A linked network also weighs how the
+// state differs from the one before.
+func (l *Layout) Snap(scores []float32, before, state []int32, chances []float32) float64 {
 	whole := 1.0
 	var buffer [32]float32
 	for g := range l.Groups {
 		best, chance := Choose(l.Scores(buffer[:0], scores, g))
 		state[g], chances[g] = int32(best), float32(chance)
 		whole *= chance
+	}
+	if l.Links != nil && whole > 0 {
+		return l.reshape(scores, before, state, chances, whole)
 	}
 	return whole
 }

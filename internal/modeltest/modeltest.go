@@ -2,6 +2,7 @@
 package modeltest
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"iter"
@@ -88,6 +89,18 @@ func Stream(episodes []envs.Episode) iter.Seq2[envs.Episode, error] {
 			}
 		}
 	}
+}
+
+// File gives episodes as a file to train on.
+func File(t testing.TB, episodes []envs.Episode) *train.File {
+	t.Helper()
+	var file bytes.Buffer
+	for _, episode := range episodes {
+		if err := envs.Write(&file, episode); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return &train.File{Name: "log.jsonl", Reader: &file}
 }
 
 // Copy copies a folder for a test to change.

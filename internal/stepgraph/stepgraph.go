@@ -1,4 +1,4 @@
-// Package stepgraph runs an exported step graph on ONNX Runtime, and names its inputs and outputs.
+// Package stepgraph runs an exported step graph, or the loop round it, on ONNX Runtime, and names their inputs and outputs.
 package stepgraph
 
 import (
@@ -46,7 +46,10 @@ func Inputs(l *layout.Layout) []string {
 	if l.Arch != layout.TextOnly {
 		names = append(names, "refed")
 	}
-	return append(names, cacheNames(l, "past")...)
+	if l.Links != nil {
+		names = append(names, "relations")
+	}
+	return append(names, CacheNames(l, "past")...)
 }
 
 // Outputs names the given stages and the cache's new part.
@@ -54,12 +57,16 @@ func Outputs(l *layout.Layout, stages []Stage) (names []string) {
 	for _, stage := range stages {
 		names = append(names, stage.String())
 	}
-	return append(names, cacheNames(l, "present")...)
+	return append(names, CacheNames(l, "present")...)
 }
 
-func cacheNames(l *layout.Layout, prefix string) (names []string) {
-	for layer := range l.Layers {
+// CacheNames names the parts of the cache, for the prefix "past" or "present".
+func CacheNames(l *layout.Layout, prefix string) (names []string) {
+	for layer := range l.Layers * l.Members() {
 		names = append(names, fmt.Sprintf("%s.%d.key", prefix, layer), fmt.Sprintf("%s.%d.value", prefix, layer))
+	}
+	if l.Links != nil {
+		names = append(names, prefix+".sources")
 	}
 	return names
 }
@@ -89,7 +96,7 @@ type Results [stageCount][]float32
 // A Call is the inputs and outputs of one run. Using it again reuses its memory.
 type Call struct {
 	layout.Batch
-	// Cache holds each layer's keys and values, [rows, past, width]. It may be nil if Past is 0.
+	// Cache holds the layout's cache parts, [rows, past, width]. It may be nil if Past is 0.
 	Cache [][]float32
 
 	Results Results
@@ -122,6 +129,9 @@ func (g *Graph) Run(ctx context.Context, c *Call) error {
 	if l.Arch != layout.TextOnly {
 		c.inputs = append(c.inputs, onnxrt.Tensor{Shape: shape(c.Length, l.RefedWidth()), Floats: c.Refed})
 	}
+	if l.Links != nil {
+		c.inputs = append(c.inputs, onnxrt.Tensor{Shape: shape(c.Length, c.Past+c.Length), Ints: c.Relations})
+	}
 	c.outputs = c.outputs[:0]
 	for _, stage := range g.stages {
 		tokens := c.Reads
@@ -131,16 +141,15 @@ func (g *Graph) Run(ctx context.Context, c *Call) error {
 		c.Results[stage] = layout.Sized(c.Results[stage], c.Rows*tokens*stage.Width(l))
 		c.outputs = append(c.outputs, onnxrt.Tensor{Shape: shape(tokens, stage.Width(l)), Floats: c.Results[stage]})
 	}
-	c.Present = layout.Sized(c.Present, 2*l.Layers)
-	past, present := shape(c.Past, l.Width), shape(c.Length, l.Width)
+	c.Present = layout.Sized(c.Present, l.CacheParts())
 	for i := range c.Present {
-		cached := []float32{}
+		cached, width := []float32{}, l.CacheWidth(i)
 		if c.Past > 0 {
 			cached = c.Cache[i]
 		}
-		c.Present[i] = layout.Sized(c.Present[i], c.Rows*c.Length*l.Width)
-		c.inputs = append(c.inputs, onnxrt.Tensor{Shape: past, Floats: cached})
-		c.outputs = append(c.outputs, onnxrt.Tensor{Shape: present, Floats: c.Present[i]})
+		c.Present[i] = layout.Sized(c.Present[i], c.Rows*c.Length*width)
+		c.inputs = append(c.inputs, onnxrt.Tensor{Shape: shape(c.Past, width), Floats: cached})
+		c.outputs = append(c.outputs, onnxrt.Tensor{Shape: shape(c.Length, width), Floats: c.Present[i]})
 	}
 	return g.session.Run(ctx, c.inputs, append(c.outputs, c.Extra...))
 }
