@@ -93,8 +93,8 @@ func (n *design) link(network *layout.Config) error {
 		network.History = min(history, longest-1)
 	}
 	if n.gpt2 == nil {
-		if turns < smallLog {
-			width, network.Links.Members = 64, n.affordableMembers(tokens)
+		if steps := countSteps(n.train); steps < smallLog {
+			width, network.Links.Members = 64, n.affordableMembers(tokens*steps/turns)
 		}
 		network.Width, network.Layers = cmp.Or(n.Width, width), cmp.Or(n.Layers, layers)
 	}

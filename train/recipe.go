@@ -50,11 +50,11 @@ func (s *Settings) recipe(network *layout.Layout, closed bool, steps int) recipe
 	if !closed && s.Preset == "" {
 		r.dropout, r.wordDropout = 0.1, 0.04
 	}
+	if network.Arch == layout.Recurrent { // each entity is a token, and a step should stay short
+		r.batch = min(r.batch, max(32, 2048/network.StateRows))
+	}
 	if network.Links != nil && !network.Pretrained {
 		r.fitLog(steps)
-	}
-	if network.Arch == layout.Recurrent && network.Links == nil { // each entity is a token, and a step should stay short
-		r.batch = min(r.batch, max(32, 2048/network.StateRows))
 	}
 	r.halved = s.Precision == bf16
 	r.mine = closed && network.Arch == layout.Recurrent
@@ -66,7 +66,7 @@ func (s *Settings) recipe(network *layout.Layout, closed bool, steps int) recipe
 // keep the network from learning them by heart.
 func (r *recipe) fitLog(steps int) {
 	const epochs, forgottenIn = 60, 8 // weight decay forgets in so many epochs
-	r.batch, r.rate = min(max(steps/2048*16, 32), 128), 4.5e-3
+	r.batch, r.rate = min(max(steps/2048*16, 32), r.batch), 4.5e-3
 	epoch, scarcity := float64(steps)/float64(r.batch), 400/float64(steps)
 	r.updates = min(max(int(epochs*epoch), 1000), 30_000)
 	r.weightDecay = min(max(1/(r.rate*forgottenIn*epoch), 0.02), 0.4)

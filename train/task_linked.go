@@ -28,11 +28,10 @@ func story(episode *envs.Coded, from, to int, words func(text string) []int32) (
 	return steps
 }
 
-// groundingSample bounds the steps that names and classes are found from.
-const groundingSample = 200_000
-
+// stories returns the first episodes, as many as it is worth finding names and classes from.
 func stories(set *envs.Dataset, words func(text string) []int32) (all []grounding.Story) {
-	for e, left := 0, groundingSample; e < len(set.Episodes) && left > 0; e++ {
+	const mostSteps, mostFields = 200_000, 4_000_000
+	for e, left := 0, min(mostSteps, mostFields/len(set.Episodes[0].Steps[0].State)); e < len(set.Episodes) && left > 0; e++ {
 		all = append(all, story(&set.Episodes[e], 0, min(len(set.Episodes[e].Steps), left), words))
 		left -= len(all[e])
 	}

@@ -12,6 +12,7 @@ import (
 
 // A class is symbols that the log treats alike. Colours are, as a rule. Compass points and levels are not:
 // "turn left" and "turn it up" lead from one to another without naming it.
+
 const (
 	minClass = 3
 	// unexplainedShare bounds a member's arrivals that were neither named nor in the story before.
@@ -20,26 +21,39 @@ const (
 	foreignShare = 0.4
 )
 
-// A usage is where a name stands in texts.
-type usage struct {
-	count      int
-	neighbours [][2]int32
+// A company counts the tokens before and after some names, and how often those are used.
+type company struct {
+	sides [2]map[int32]int
+	uses  int
+}
+
+func companyOf[K comparable](all map[K]*company, key K) *company {
+	if all[key] == nil {
+		all[key] = &company{sides: [2]map[int32]int{{}, {}}}
+	}
+	return all[key]
 }
 
 // findWordings lists, for each symbol, the names that could stand in the place of another symbol's. It also says
 // which symbols have names at all.
 func (s *Swapper) findWordings(stories []Story) (named []bool) {
-	uses := map[*layout.Name]*usage{}
+	neighbours := map[*layout.Name][][2]int32{}
+	byName, bySymbol, byKind := map[*layout.Name]*company{}, map[int]*company{}, map[int]*company{}
+	companies := func(name *layout.Name) [3]*company {
+		return [3]*company{companyOf(byName, name), companyOf(bySymbol, name.Symbols[0]), companyOf(byKind, s.kinds[name.Symbols[0]])}
+	}
 	for _, story := range stories {
 		for _, step := range story {
 			at, padded := 0, slices.Concat([]int32{-1}, step.Words, []int32{-1})
 			for piece, name := range s.lexicon.Pieces(step.Words) {
 				if name != nil && len(name.Symbols) == 1 {
-					if uses[name] == nil {
-						uses[name] = &usage{}
+					pair := [2]int32{padded[at], padded[at+len(piece)+1]}
+					neighbours[name] = append(neighbours[name], pair)
+					for _, c := range companies(name) {
+						c.uses++
+						c.sides[0][pair[0]]++
+						c.sides[1][pair[1]]++
 					}
-					uses[name].count++
-					uses[name].neighbours = append(uses[name].neighbours, [2]int32{padded[at], padded[at+len(piece)+1]})
 				}
 				at += len(piece)
 			}
@@ -51,51 +65,29 @@ func (s *Swapper) findWordings(stories []Story) (named []bool) {
 		for _, symbol := range name.Symbols {
 			named[symbol] = true
 		}
-		if use := uses[name]; use != nil && name.Slots == nil && s.fitsIn(name, uses) {
-			s.wordings[name.Symbols[0]] = append(s.wordings[name.Symbols[0]], wording{name, use.count})
+		if pairs := neighbours[name]; pairs != nil && name.Slots == nil && fitsIn(pairs, companies(name)) {
+			s.wordings[name.Symbols[0]] = append(s.wordings[name.Symbols[0]], wording{name, len(pairs)})
 		}
 	}
 	return named
 }
 
-// fitsIn reports whether a name has the neighbours that the other names of its kind have.
-func (s *Swapper) fitsIn(name *layout.Name, uses map[*layout.Name]*usage) bool {
-	type shares struct {
-		sides [2]map[int32]float64
-		total float64
-	}
-	gather := func(include func(*layout.Name) bool) shares {
-		all := shares{sides: [2]map[int32]float64{{}, {}}}
-		for other, use := range uses {
-			if include(other) {
-				all.total += float64(use.count)
-				for _, pair := range use.neighbours {
-					all.sides[0][pair[0]]++
-					all.sides[1][pair[1]]++
-				}
-			}
-		}
-		return all
-	}
+// fitsIn reports whether a name has the neighbours that other symbols' names have. The companies are its own, its
+// symbol's and its kind's.
+func fitsIn(neighbours [][2]int32, companies [3]*company) bool {
 	const tellsAlone, rarer = 10, 20
-	if uses[name].count < tellsAlone {
-		return true
-	}
-	symbol := name.Symbols[0]
-	own := gather(func(other *layout.Name) bool { return other == name })
-	others := gather(func(other *layout.Name) bool {
-		return other.Symbols[0] != symbol && s.kinds[other.Symbols[0]] == s.kinds[symbol]
-	})
-	foreign := 0.0
-	for _, pair := range uses[name].neighbours {
+	own, symbol, kind := companies[0], companies[1], companies[2]
+	others, foreign := kind.uses-symbol.uses, 0.0
+	for _, pair := range neighbours {
 		odd := func(side int) bool { // a word that is seen once says nothing
-			return (own.sides[side][pair[side]]-1)*others.total > rarer*others.sides[side][pair[side]]*own.total
+			word := pair[side]
+			return (own.sides[side][word]-1)*others > rarer*(kind.sides[side][word]-symbol.sides[side][word])*own.uses
 		}
 		if odd(0) || odd(1) {
 			foreign++
 		}
 	}
-	return others.total > 0 && foreign <= foreignShare*own.total
+	return own.uses < tellsAlone || others > 0 && foreign <= foreignShare*float64(own.uses)
 }
 
 func (s *Swapper) findClasses(stories []Story) {
