@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Checks reseed on a machine with no Go and no network, and writes report.txt in the current folder.
-# Usage: run.sh [--device cpu] [other flags of reseed selfcheck]
+# Checks reseed on a machine with no Go and no network, and writes a report in the current folder.
+#   run.sh [--device cpu] [flags of reseed selfcheck]    does it work?         report.txt
+#   run.sh speed [--device cpu] [flags of compare]       beside the peers      speed.txt
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-gunzip -c "$here/reseed.gz" >"$work/reseed"
-gunzip -c "$here/libonnxruntime-cpu.so.gz" >"$work/libonnxruntime-cpu.so"
-chmod +x "$work/reseed"
+for file in reseed compare libonnxruntime-cpu.so; do gunzip -c "$here/$file.gz" >"$work/$file"; done
+chmod +x "$work/reseed" "$work/compare"
 
 # A Python environment with jax[cuda13] or PyTorch has XLA's plugin and NVIDIA's libraries.
 site=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))' 2>/dev/null || true)
@@ -27,7 +27,25 @@ if [ -z "${RESEED_ORT_LIBRARY:-}" ]; then
   export RESEED_ORT_LIBRARY
 fi
 
-{
-  nvidia-smi --query-gpu=name,driver_version,memory.total --format=csv,noheader 2>/dev/null || echo "no NVIDIA GPU was found"
-  "$work/reseed" selfcheck --device cuda "$@"
-} 2>&1 | tee report.txt
+card() { nvidia-smi --query-gpu=name,driver_version,memory.total --format=csv,noheader 2>/dev/null || echo "no NVIDIA GPU was found"; }
+
+# The weights have distilgpt2's shape, and train until their answers are well formed. A CPU gets a far smaller model.
+speed() {
+  local device=cuda shape=(768 6) recipe=(--steps 3000 --batch 64 --rate 3e-4)
+  if [[ " $* " == *" --device cpu "* ]]; then device=cpu shape=(64 2) recipe=(--steps 300 --batch 8 --rate 3e-3); fi
+  cp -r "$here/gpt2" "$work"
+  PYTHONPATH=$here python3 -m peers.random_gpt2 "$work/gpt2" "${shape[@]}"
+  "$work/reseed" train cubes --arch two-pass --backbone "$work/gpt2" --episodes 32768 "${recipe[@]}" --precision bf16 \
+    --device $device --out "$work/dg-two"
+  for precision in fp32 fp16; do
+    "$work/reseed" export "$work/dg-two" --precision $precision --device $device --out "$work/dg-two.$precision"
+  done
+  "$work/compare" --gpu --device $device --rounds 3 --python python3 --peers "$here" --backbone "$work/gpt2" \
+    --runs "$work" --bundles "$work" "$@"
+}
+
+if [ "${1:-}" = speed ]; then
+  { card && speed "${@:2}"; } 2>&1 | tee speed.txt
+else
+  { card && "$work/reseed" selfcheck --device cuda "$@"; } 2>&1 | tee report.txt
+fi

@@ -9,7 +9,10 @@ gpu-check: build
 	go build -trimpath -ldflags=-s -o $(GPU_CHECK)/reseed ./cmd/reseed
 	$(RESEED) setup --dir build/cpu-library
 	cp build/cpu-library/*/onnxruntime/capi/libonnxruntime.so.* $(GPU_CHECK)/libonnxruntime-cpu.so
-	gzip $(GPU_CHECK)/reseed $(GPU_CHECK)/libonnxruntime-cpu.so
+	go build -trimpath -ldflags=-s -o $(GPU_CHECK)/compare ./bench/compare
+	gzip $(GPU_CHECK)/reseed $(GPU_CHECK)/compare $(GPU_CHECK)/libonnxruntime-cpu.so
+	mkdir $(GPU_CHECK)/peers $(GPU_CHECK)/gpt2 && cp bench/peers/*.py $(GPU_CHECK)/peers
+	cd $(GPU_CHECK)/gpt2 && curl -fsSL --remote-name-all "$${HF_ENDPOINT:-https://huggingface.co}/distilbert/distilgpt2/resolve/main/{vocab.json,merges.txt}"
 	cp mk/gpu-check.sh $(GPU_CHECK)/run.sh
 
 # ONNX Runtime's GPU build, in parts small enough for any transfer. Put them beside run.sh.

@@ -40,6 +40,7 @@ type agreement int
 const (
 	identical agreement = iota
 	counted             // one side rounds, so a close call may go either way
+	nearly              // the same, for at most one answer in 200
 	unrelated
 )
 
@@ -51,7 +52,9 @@ type side struct {
 	peer, variant string
 	// episodes replaces the contest's number, for a side that would be done too soon.
 	episodes int
-	open     func(ctx context.Context, c *config, k contest, s *side) (runner, error)
+	// batch replaces the contest's size for a peer.
+	batch int
+	open  func(ctx context.Context, c *config, k contest, s *side) (runner, error)
 }
 
 // A runner uses no CPU between its laps.
@@ -150,6 +153,9 @@ func (r row) judge(k contest, ours, theirs []lap) (cells []string, err error) {
 				err = fmt.Errorf("%s: the answers differ in round %d, episode %d:\n  ours:   %s\n  theirs: %s", r.name, round+1, i+1, our.answers[i], their.answers[i])
 			}
 		}
+	}
+	if r.answers == nearly && 200*(all-same) > all {
+		err = fmt.Errorf("%s: %d of %d answers differ, which is over 0.5%%", r.name, all-same, all)
 	}
 	agreed := "–"
 	if all > 0 {

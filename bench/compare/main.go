@@ -19,6 +19,8 @@ import (
 type config struct {
 	reseed, python, peers  string
 	runs, bundles, scratch string
+	device, backbone       string
+	gpu                    bool
 	rounds, threads        int
 	selected               *regexp.Regexp
 	// versions are those of the peers that ran.
@@ -34,6 +36,9 @@ func main() {
 	pflag.StringVar(&c.bundles, "bundles", "build/bench/bundles", "the folder of their bundles, named RUN.fp32, RUN.int8 and RUN.plain")
 	pflag.IntVar(&c.rounds, "rounds", 5, "timed rounds")
 	pflag.IntVar(&c.threads, "threads", goruntime.GOMAXPROCS(0), "threads for every side, in the rows that do not say one")
+	pflag.BoolVar(&c.gpu, "gpu", false, "run the rows for a GPU, in place of those for a CPU")
+	pflag.StringVar(&c.device, "device", "cpu", "where every side of those rows computes: cpu or cuda")
+	pflag.StringVar(&c.backbone, "backbone", "distilgpt2", "what the pretrained runs began from")
 	pattern := pflag.String("rows", "", "run the rows whose name matches this regular expression")
 	needs := pflag.Bool("needs", false, "only list the files and programs that the rows need")
 	pflag.Parse()
@@ -62,8 +67,12 @@ func (c *config) choose() (contests []contest, limits []limit, err error) {
 		names = append(names, name)
 		return !c.selected.MatchString(name)
 	}
-	limits = slices.DeleteFunc(allLimits(), func(l limit) bool { return skips(l.name) })
-	for _, k := range allContests(c.threads) {
+	all := allContests(c.threads)
+	if limits = allLimits(); c.gpu {
+		all, limits = c.gpuContests(), []limit{{"gpu/eval", evaluation}}
+	}
+	limits = slices.DeleteFunc(limits, func(l limit) bool { return skips(l.name) })
+	for _, k := range all {
 		if k.rows = slices.DeleteFunc(k.rows, func(r row) bool { return skips(r.name) }); len(k.rows) > 0 {
 			contests = append(contests, k)
 		}
@@ -91,7 +100,7 @@ func (c *config) printNeeds(contests []contest) {
 }
 
 func (c *config) run(ctx context.Context, contests []contest, limits []limit) error {
-	fmt.Printf("%s. Median of %d rounds (least–most).\n", harness.Hardware(), c.rounds)
+	fmt.Printf("On %s: %s. Median of %d rounds (least–most).\n", c.device, harness.Hardware(), c.rounds)
 	table := &harness.Table{Columns: []string{"Row", "Work", "Measured", "Target", "Met"}}
 	for _, l := range limits { // first, while this process is small
 		figures, err := l.measure(ctx, c)

@@ -35,7 +35,7 @@ func (c *config) openModel(k contest, s *side) (_ *runtime.Model, err error) {
 			return nil, err
 		}
 	}
-	return runtime.Open(folder, runtime.WithThreads(k.threads))
+	return runtime.Open(folder, runtime.WithThreads(k.threads), runtime.WithDevice(c.device))
 }
 
 // describe is the form in which the sides' results are compared.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,6 +39,7 @@ func (c *config) parts(s *side) (*bundle.Parts, error) {
 }
 
 func openPeer(ctx context.Context, c *config, k contest, s *side) (_ runner, err error) {
+	k.batch = cmp.Or(s.batch, k.batch)
 	p := &peer{contest: k, process: exec.Command(c.python, "-m", "peers")}
 	if p.Parts, err = c.parts(s); err != nil {
 		return nil, err
@@ -84,7 +86,7 @@ func (p *peer) setup(c *config, s *side) object {
 		}
 	}
 	return object{
-		"peer": s.peer, "variant": s.variant, "threads": p.threads,
+		"peer": s.peer, "variant": s.variant, "threads": p.threads, "device": c.device,
 		"checkpoint": c.checkpoint(s), "graph": filepath.Join(c.bundle(s), bundle.GraphFile),
 		"architecture": l.Arch, "width": l.Width, "layers": l.Layers, "heads": l.Heads, "positions": l.Positions,
 		"pretrained": l.Pretrained, "answer_limit": l.AnswerLimit, "head": l.Head, "mark": l.Mark(), "refed": l.Refed(),

@@ -61,7 +61,7 @@ class TwoPass:
         hidden = self.gpt2(
             input_ids=ids[:, :-1], attention_mask=mask[:, :-1], position_ids=positions[:, :-1], use_cache=False
         ).last_hidden_state
-        fields = n.mlp("decoder", n.dense("state_head", hidden[:, -1])).numpy()
+        fields = n.mlp("decoder", n.dense("state_head", hidden[:, -1])).float().cpu().numpy()
         x = self.gpt2.wte(ids.masked_fill(marks, m.refed))
         x[marks] += n.dense("state_head", hidden[marks[:, :-1]]) @ n.weights["projection.weight"]
         answers = self.decode(x, mask, positions)

@@ -43,6 +43,7 @@ class Model:
     peer: str
     variant: str
     threads: int
+    device: str
     scratch: str
     checkpoint: str
     graph: str

@@ -10,8 +10,10 @@ from peers.model import Model
 class Network:
     def __init__(self, model: Model) -> None:
         torch.set_num_threads(model.threads)
-        self.model = model
-        self.weights = {name: torch.from_numpy(values) for name, values in model.weights().items()}
+        if model.device != "cpu":  # a default device costs every call some time
+            torch.set_default_device(model.device)
+        self.model, dtype = model, torch.float16 if model.variant == "fp16" else torch.float32
+        self.weights = {name: torch.as_tensor(values, dtype=dtype) for name, values in model.weights().items()}
         self.head_tokens = torch.tensor(model.head)
         self.membership = functional.one_hot(torch.tensor(model.field_of)).float()
 

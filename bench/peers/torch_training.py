@@ -55,9 +55,12 @@ class Trainer:
         def work() -> list[Result]:
             for loss in losses:
                 self.optimizer.zero_grad()
-                loss().backward()
+                with torch.autocast(self.model.device, torch.bfloat16, enabled=self.model.variant == "bf16"):
+                    total = loss()
+                total.backward()
                 torch.nn.utils.clip_grad_norm_(self.trained, 1, error_if_nonfinite=True, foreach=True)
                 self.optimizer.step()
+            self.trained[0].sum().item()  # waits for a GPU
             return []
 
         return work
@@ -84,7 +87,7 @@ class Trainer:
         ids, positions = ids.clamp(min=0), real.cumsum(1) - 1
         second = ids.masked_fill(ids == m.mark, m.refed)
         mask = additive(real[:, None] & torch.ones(ids.shape[1], ids.shape[1], dtype=torch.bool).tril())
-        truth = torch.from_numpy(np.concatenate([m.write(state) for e in episodes for state in e["states"]]))
+        truth = torch.as_tensor(np.concatenate([m.write(state) for e in episodes for state in e["states"]]))
 
         def loss() -> Tensor:
             hidden, _ = n.transform(n.embed(ids[:, :length], positions[:, :length]), None)
@@ -92,7 +95,8 @@ class Trainer:
             cosines = functional.normalize(latents) @ functional.normalize(targets).T
             total = functional.cross_entropy(cosines / TEMPERATURE, torch.arange(len(truth)))
             total = total + functional.mse_loss(latents, targets) + self.state_loss(n.mlp("decoder", latents), truth)
-            x = n.embed(second, positions).index_put(marks, latents @ n.weights["projection.weight"], accumulate=True)
+            projected = (latents @ n.weights["projection.weight"]).float()
+            x = n.embed(second, positions).index_put(marks, projected, accumulate=True)
             return total + self.answer_loss(x, mask, labels)
 
         return loss

@@ -2,7 +2,6 @@ package selfcheck
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"math"
@@ -16,9 +15,6 @@ import (
 	"github.com/reseed/reseed/envs/worlds"
 	"github.com/reseed/reseed/export"
 	"github.com/reseed/reseed/internal/backend"
-	"github.com/reseed/reseed/internal/bundle"
-	"github.com/reseed/reseed/internal/onnxrt"
-	"github.com/reseed/reseed/internal/stepgraph"
 	"github.com/reseed/reseed/models/pretrained"
 	"github.com/reseed/reseed/runtime"
 	"github.com/reseed/reseed/train"
@@ -61,6 +57,14 @@ func (s *suite) exports(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return describe(outcome.Parity), nil
+}
+
+func (s *suite) halves(ctx context.Context) (string, error) {
+	outcome, err := export.Export(ctx, export.Options{Run: s.path("run"), Out: s.path("halved"), Precision: export.FP16, Compute: s.Options})
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s; it loses %.2f points", describe(outcome.Parity), outcome.Loss.Points), nil
 }
 
 func (s *suite) parity(ctx context.Context) (string, error) {
@@ -140,35 +144,6 @@ func (s *suite) agrees(ctx context.Context) (string, error) {
 			}
 		}
 		return fmt.Sprintf("%d identical answers alone and in batches, confidences within %.0e", len(all), largest), nil
-	})
-}
-
-// placement profiles one call of each graph. ONNX Runtime places nodes when it loads a graph, whatever the input.
-func (s *suite) placement(ctx context.Context) (string, error) {
-	return s.eachModel(func(name string, folder fs.FS) (string, error) {
-		b, err := bundle.Read(folder)
-		if err != nil {
-			return "", err
-		}
-		parts, err := bundle.Assemble(b.Card, b.Contents)
-		if err != nil {
-			return "", err
-		}
-		options := onnxrt.Options{Library: s.Library, Device: s.Device, Threads: 1, Profile: s.path(name + "-profile")}
-		graph, err := stepgraph.Open(b.Contents[bundle.GraphFile], parts.Layout, stepgraph.Stages(parts.Layout), options)
-		if err != nil {
-			return "", err
-		}
-		var call stepgraph.Call
-		call.Reset(parts.Layout, 2, 4, 0, 2)
-		if err := errors.Join(graph.Run(ctx, &call), graph.Close()); err != nil {
-			return "", err
-		}
-		placed, err := onnxrt.ReadProfile(options.Profile)
-		if onCPU := len(placed.CPUProducts) > 0; err == nil && onCPU != (s.Device == "cpu") {
-			err = fmt.Errorf("the products on the CPU are %v", placed.CPUProducts)
-		}
-		return fmt.Sprint("nodes ", placed.Nodes), err
 	})
 }
 

@@ -48,6 +48,7 @@ func Run(ctx context.Context, o backend.Options, binary string, steps int, repor
 		{"its export passes parity on the CPU", s.exports},
 		{"the device agrees with the trained model", s.parity},
 		{"the device agrees with the CPU", s.agrees},
+		{"an fp16 export passes parity on the device", s.halves},
 		{"matrix products are on the device", s.placement},
 		{"Ctrl+C stops training in order", s.interruptTraining},
 		{"Ctrl+C stops evaluation in order", s.interruptEvaluation},
