@@ -89,6 +89,11 @@ func Export(ctx context.Context, o Options) (outcome Outcome, err error) {
 			return outcome, err
 		}
 	}
+	if source.Layout.Links != nil {
+		if b.Calibration.Healing, err = measureHealing(ctx, source, c.model); err != nil {
+			return outcome, err
+		}
+	}
 	if b.Probes, err = storeProbes(c.probes); err != nil {
 		return outcome, err
 	}

@@ -56,9 +56,9 @@ func (n *lane) perceiveNext(j *job) error {
 // takeState moves a job's story on to the state after its next step.
 func (n *lane) takeState(j *job, r reading) {
 	text, history := j.pending[0].sentence, n.layout.History
-	carried := j.confidence * n.count(&j.story, text)
+	carried, setting := (j.confidence+j.passing)*n.count(&j.story, text), n.parts.Setting(text.tokens, len(j.texts))
 	j.texts, j.earlier = remember(text, j.texts, history), remember(j.state, j.earlier, history)
-	if j.err = n.settle(&j.story, r, carried); j.first == nil {
+	if j.err = n.settle(&j.story, r, carried, setting); j.first == nil {
 		j.first = j.state
 	}
 }

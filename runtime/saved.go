@@ -24,6 +24,7 @@ type savedSession struct {
 	State      []int32   `json:"state,omitempty"`
 	Chances    []float32 `json:"field_confidence,omitempty"`
 	Confidence float64   `json:"confidence"`
+	Passing    float64   `json:"passing,omitempty"`
 	Doubts     []string  `json:"doubts,omitempty"`
 	Earlier    [][]int32 `json:"earlier,omitempty"`
 	First      []int32   `json:"first,omitempty"`
@@ -33,7 +34,7 @@ type savedSession struct {
 func (s *Session) Save() ([]byte, error) {
 	saved, story := savedSession{Bundle: s.model.info.ID}, &s.story
 	if s.model.layout.Arch == layout.Recurrent {
-		saved = savedSession{saved.Bundle, nil, story.steps, story.state, story.chances, story.confidence, story.doubts, story.earlier, story.first}
+		saved = savedSession{saved.Bundle, nil, story.steps, story.state, story.chances, story.confidence, story.passing, story.doubts, story.earlier, story.first}
 	}
 	for _, text := range story.texts {
 		saved.Texts = append(saved.Texts, text.text)
@@ -83,11 +84,11 @@ func (m *Model) Restore(ctx context.Context, data []byte) (*Session, error) {
 func (m *Model) restoreRecurrent(saved *savedSession) (s story, err error) {
 	s = story{
 		steps: saved.Steps, state: saved.State, chances: saved.Chances, confidence: saved.Confidence,
-		doubts: saved.Doubts, earlier: saved.Earlier, first: saved.First,
+		passing: saved.Passing, doubts: saved.Doubts, earlier: saved.Earlier, first: saved.First,
 	}
 	recent := min(s.steps, m.layout.History)
 	if len(saved.Texts) != recent || len(s.earlier) != recent || len(s.chances) != len(s.state) ||
-		s.steps > 0 && !s.whole() || s.confidence < 0 || s.confidence > 1 {
+		s.steps > 0 && !s.whole() || min(s.confidence, s.passing) < 0 || s.confidence+s.passing > 1 {
 		return s, errors.New("its parts do not agree")
 	}
 	if slices.ContainsFunc(append([][]int32{s.state, s.first}, s.earlier...), m.outsideSchema) {

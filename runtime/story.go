@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reseed/reseed/envs"
+	"github.com/reseed/reseed/internal/bundle"
 	"github.com/reseed/reseed/internal/language"
 	"github.com/reseed/reseed/internal/layout"
 )
@@ -47,7 +48,9 @@ type story struct {
 	state      []int32
 	chances    []float32 // each group's confidence
 	confidence float64
-	doubts     []string
+	// passing is the chance that the state is wrong only until the next step.
+	passing float64
+	doubts  []string
 
 	// For recurrent: the last few texts and the states before them, newest first, and the first whole state.
 	// Otherwise texts are all of them, oldest first.
@@ -84,7 +87,7 @@ func (m *Model) perceive(s *story, seen envs.State, step int) error {
 		return nil
 	}
 	if !slices.Contains(given, envs.Absent) {
-		s.confidence, s.doubts = 1, nil
+		s.confidence, s.passing, s.doubts = 1, 0, nil
 	}
 	chances := make([]float32, len(given))
 	for g, code := range given {
@@ -158,12 +161,13 @@ func (m *Model) snap(s *story, scores []float32) reading {
 }
 
 // settle gives the story its new state. Carried is the chance that all it rests on is right.
-func (m *Model) settle(s *story, r reading, carried float64) error {
+func (m *Model) settle(s *story, r reading, carried float64, setting bundle.Setting) error {
 	if s.state, s.chances = r.state, r.chances; math.IsNaN(r.whole) {
 		return refuse(ErrNotANumber, s.steps, "%v", ErrNotANumber)
 	}
-	calibration := m.parts.Card.Calibration
+	calibration := m.parts.Card.Calibration.In(setting)
 	s.confidence = carried * calibration.Apply(r.whole)
+	s.passing = calibration.Healing * (carried - s.confidence)
 	for g, own := range s.chances {
 		s.chances[g] = float32(carried * calibration.Apply(float64(own)))
 	}

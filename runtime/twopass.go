@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/reseed/reseed/internal/bundle"
 	"github.com/reseed/reseed/internal/layout"
 	"github.com/reseed/reseed/internal/stepgraph"
 )
@@ -63,7 +64,7 @@ func (n *lane) takeStates(j *job, scores func(read int) []float32) (read int) {
 		n.count(&j.story, step.sentence)
 		j.state, j.confidence = nil, 0
 		if l := n.layout; l.Arch == layout.TwoPass && l.Marks.After(i, len(j.pending)) {
-			j.err = cmp.Or(j.err, n.settle(&j.story, n.snap(&j.story, scores(read)), j.trust()))
+			j.err = cmp.Or(j.err, n.settle(&j.story, n.snap(&j.story, scores(read)), j.trust(), bundle.Setting{}))
 			read++
 		}
 		n.record(j, step)

@@ -2,7 +2,6 @@ package train
 
 import (
 	"maps"
-	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -76,17 +75,5 @@ func TestFirstStateOnlyWhereAnswersNeedIt(t *testing.T) {
 		if got := needsFirstState(set); got != compares {
 			t.Errorf("answers compare with the first state: %v, but needsFirstState is %v", compares, got)
 		}
-	}
-}
-
-func TestCalibrationCuresOverconfidence(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 3))
-	var forecasts []forecast
-	for range 20000 {
-		odds := 1 + 2*random.NormFloat64()
-		forecasts = append(forecasts, forecast{1 / (1 + math.Exp(-3*odds)), random.Float64() < 1/(1+math.Exp(-odds)), 1})
-	}
-	if c := calibrate(forecasts); math.Abs(c.Scale-1.0/3) > 0.02 || math.Abs(c.Shift) > 0.08 {
-		t.Errorf("got %+v, want a scale of a third and no shift", c)
 	}
 }

@@ -89,6 +89,9 @@ func (n *design) link(network *layout.Config) error {
 	if alone { // there is no asking which thing "it" was
 		history, layers = 1, 3
 	}
+	if !n.train.AlwaysStart && longest > 2 { // training needs whole windows that have left the opening behind
+		history = min(history, longest-2)
+	}
 	if n.History == nil {
 		network.History = min(history, longest-1)
 	}

@@ -67,3 +67,25 @@ func TestAPretrainedEncoderTrainsAndPassesParity(t *testing.T) {
 	_, err := train.Train(t.Context(), o)
 	wantError(t, err, "minilm", "open language")
 }
+
+func TestExportMeasuresHealing(t *testing.T) {
+	// The lamp's colour is a toss-up until a later step names it, so every mistake heals.
+	var episodes []envs.Episode
+	for i, random := 0, rand.New(rand.NewPCG(1, 1)); i < 600; i++ {
+		lamp := func(colour string) envs.State { return envs.State{"lamp": {"colour": colour}} }
+		episodes = append(episodes, envs.Episode{Steps: []envs.Step{
+			{Text: "the lamp flickers", State: lamp([]string{"red", "green"}[random.IntN(2)])}, {Text: "it turns blue", State: lamp("blue")},
+		}})
+	}
+	settings := train.Settings{Language: "open", Steps: 100, Members: 1, Width: 16, Layers: 1}
+	_, bundle := modeltest.Model(t, "healing", train.Options{Settings: settings, Data: modeltest.File(t, episodes)})
+	model, err := runtime.Open(os.DirFS(bundle))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer model.Close()
+	outcomes, err := model.PredictBatch(t.Context(), episodes[:1], runtime.BatchOptions{Trace: true})
+	if steps := outcomes[0].Result.Steps; err != nil || steps[0].Confidence > 0.7 || steps[1].Confidence < 0.8 {
+		t.Errorf("got %+v (%v), want a doubt that passes", steps, err)
+	}
+}

@@ -3,7 +3,6 @@ package train
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/reseed/reseed/internal/bundle"
@@ -79,11 +78,11 @@ type tally struct {
 	stateLoss, textLoss float64
 	fields, sentences   map[string]*ratio
 	missed              map[*example]bool
-	forecasts           []forecast
+	forecasts           map[*example][]forecast
 }
 
 func (c *curriculum) report(batches []*batch, results []result) Report {
-	t := tally{curriculum: c, fields: map[string]*ratio{}, sentences: map[string]*ratio{}, missed: map[*example]bool{}}
+	t := tally{curriculum: c, fields: map[string]*ratio{}, sentences: map[string]*ratio{}, missed: map[*example]bool{}, forecasts: map[*example][]forecast{}}
 	for i, b := range batches {
 		if b.states != nil {
 			t.addStates(b.states.states, &results[i])
@@ -103,7 +102,7 @@ func (c *curriculum) report(batches []*batch, results []result) Report {
 	for _, steps := range c.validEpisodes {
 		stories.add(!slices.ContainsFunc(steps, func(e *example) bool { return t.missed[e] }), 1)
 	}
-	report := Report{Fields: mostMissed(t.fields), Sentences: mostMissed(t.sentences), calibration: calibrate(t.forecasts)}
+	report := Report{Fields: mostMissed(t.fields), Sentences: mostMissed(t.sentences), calibration: t.calibrate()}
 	report.Accuracy = bundle.Accuracy{
 		Episodes: len(c.validEpisodes), Steps: t.states.share(), Answers: t.answerScore.share(),
 		Loss: t.stateLoss/float64(max(t.states.all, 1)) + t.textLoss/float64(max(t.answerScore.all, 1)),
@@ -112,6 +111,19 @@ func (c *curriculum) report(batches []*batch, results []result) Report {
 		report.Stories = stories.share()
 	}
 	return report
+}
+
+// calibrate leaves out a linked network's steps that come just after a mistake. Those are often mislabelled along
+// with it, and a story's confidence asks only how a step goes when all before it went right.
+func (t *tally) calibrate() bundle.Calibration {
+	var forecasts []forecast
+	linked := t.Layout.Links != nil
+	for i, e := range t.validSteps.examples {
+		if !linked || e.step == 0 || !t.missed[t.validSteps.examples[i-1]] {
+			forecasts = append(forecasts, t.forecasts[e]...)
+		}
+	}
+	return calibrate(forecasts, linked)
 }
 
 func (t *tally) addStates(states []placedState, r *result) {
@@ -128,7 +140,7 @@ func (t *tally) addStates(states []placedState, r *result) {
 		right := len(v.wrong) == 0
 		t.states.add(right, e.times)
 		t.stateLoss += float64(r.stateLoss(t.Layout, placed)) * float64(e.times)
-		t.forecasts = append(t.forecasts, forecast{v.chance, right, e.times})
+		t.forecasts[e] = append(t.forecasts[e], forecast{v.chance, right, e.times, t.Setting(t.words(e.episode.Steps[placed.step].Text, nil), e.step-e.from)})
 		count(t.sentences, e.episode.Steps[placed.step].Text, right, e.times)
 		for _, g := range v.wrong {
 			t.missed[e] = true
@@ -142,7 +154,8 @@ func (t *tally) addStates(states []placedState, r *result) {
 
 func (t *tally) addAnswers(answers []placedAnswer, r *result) {
 	for _, placed := range answers {
-		times, chance := t.validAnswers.examples[placed.example].times, 1.0
+		e := t.validAnswers.examples[placed.example]
+		times, chance := e.times, 1.0
 		right := int(sum(r.hits[placed.at:][:placed.length])) == placed.length
 		t.answerScore.add(right, times)
 		t.textLoss += float64(r.answerLoss(placed)) * float64(times)
@@ -150,7 +163,7 @@ func (t *tally) addAnswers(answers []placedAnswer, r *result) {
 			for _, p := range r.chances[placed.at:][:placed.length] {
 				chance *= float64(p)
 			}
-			t.forecasts = append(t.forecasts, forecast{chance, right, times})
+			t.forecasts[e] = append(t.forecasts[e], forecast{chance: chance, right: right, times: times})
 		}
 	}
 }
@@ -178,44 +191,4 @@ func (r *Report) errorRate() (rate float64) {
 // betterThan prefers fewer errors, then a lower loss.
 func (r *Report) betterThan(other *Report) bool {
 	return other == nil || cmp.Or(cmp.Compare(r.errorRate(), other.errorRate()), cmp.Compare(r.Loss, other.Loss)) < 0
-}
-
-// A forecast is the network's own probability of being right, and whether it was.
-type forecast struct {
-	chance float64
-	right  bool
-	times  int
-}
-
-// calibrate is Platt scaling by Newton's method. A prior holds it near the identity where there is little to go on,
-// as when every forecast came true.
-func calibrate(forecasts []forecast) bundle.Calibration {
-	const scalePrior, shiftPrior = 10, 1
-	c := bundle.Calibration{Scale: 1}
-	odds := make([]float64, len(forecasts))
-	for i, f := range forecasts {
-		odds[i] = bundle.LogOdds(f.chance)
-	}
-	for range 25 {
-		gradScale, gradShift := scalePrior*(c.Scale-1), shiftPrior*c.Shift
-		scaleScale, scaleShift, shiftShift := float64(scalePrior), 0.0, float64(shiftPrior)
-		for i, f := range forecasts {
-			p, times := 1/(1+math.Exp(-c.Scale*odds[i]-c.Shift)), float64(f.times)
-			miss, curve := times*p, times*p*(1-p)
-			if f.right {
-				miss -= times
-			}
-			gradScale, gradShift = gradScale+miss*odds[i], gradShift+miss
-			scaleScale, scaleShift, shiftShift = scaleScale+curve*odds[i]*odds[i], scaleShift+curve*odds[i], shiftShift+curve
-		}
-		determinant := scaleScale*shiftShift - scaleShift*scaleShift
-		byScale := (shiftShift*gradScale - scaleShift*gradShift) / determinant
-		byShift := (scaleScale*gradShift - scaleShift*gradScale) / determinant
-		damping := 1 / max(1, math.Abs(byScale)/0.15, math.Abs(byShift)) // a whole step overshoots far from the optimum
-		c.Scale, c.Shift = max(c.Scale-damping*byScale, 0.02), c.Shift-damping*byShift
-		if math.Abs(byScale)+math.Abs(byShift) < 1e-4 {
-			break
-		}
-	}
-	return c
 }

@@ -2,8 +2,6 @@
 package bundle
 
 import (
-	"math"
-
 	"github.com/reseed/reseed/envs"
 	"github.com/reseed/reseed/internal/layout"
 )
@@ -58,22 +56,4 @@ type Accuracy struct {
 	Steps    *float64 `json:"step_accuracy"`
 	Stories  *float64 `json:"every_step_accuracy"`
 	Answers  *float64 `json:"answer_accuracy"`
-}
-
-// A Calibration rescales the log-odds of the network's own probability.
-type Calibration struct {
-	Scale float64 `json:"scale"`
-	Shift float64 `json:"shift"`
-}
-
-// LogOdds is the logit of a probability, kept finite.
-func LogOdds(p float64) float64 {
-	const margin = 1e-12
-	p = min(max(p, margin), 1-margin)
-	return math.Log(p / (1 - p))
-}
-
-// Apply returns the calibrated probability.
-func (c Calibration) Apply(p float64) float64 {
-	return 1 / (1 + math.Exp(-c.Scale*LogOdds(p)-c.Shift))
 }

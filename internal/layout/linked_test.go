@@ -58,7 +58,7 @@ func TestSnapFindsTheBestWeighedState(t *testing.T) {
 		}
 		state, chances := make([]int32, 3), make([]float32, 3)
 		share := l.Snap(scores, before, state, chances)
-		if weigh(state) < best*(1-1e-5) || math.Abs(share-best/total) > 0.01 || slices.Min(chances) < float32(share) {
+		if weigh(state) < best*(1-1e-5) || math.Abs(share-best/total) > 0.002 || slices.Min(chances) < float32(share) {
 			t.Fatalf("%v has weight %g of the best %g, share %g of %g, and chances %v", state, weigh(state), best, share, best/total, chances)
 		}
 	})

@@ -116,7 +116,7 @@ const (
 	// maxStates bounds the states that are weighed for one step.
 	maxStates = 256
 	// A state is not worth weighing under this share of the best.
-	negligible = 1e-3
+	negligible = 1e-5
 )
 
 // reshape takes the state that Snap read, and its probability. It goes through the states in the order of their
@@ -167,7 +167,7 @@ func (l *Layout) reshape(scores []float32, before, state []int32, chances []floa
 			}
 		}
 	}
-	share := best / (total + max(unseen, 0)*l.Links.Shapes.Novel)
+	share := best / (total + max(unseen, 0)) // the states that were not weighed count in full
 	for g := range chances {
 		if state[g] != likeliest[g] {
 			chances[g] = 0
