@@ -33,11 +33,11 @@ var paperWorlds = map[string]struct {
 	rate, stepDecay float64
 }{"abcds": {16, 3e-5, 0.99999}, "cubes": {128, 1e-4, 0.99995}, "house": {256, 1e-4, 0.99995}, "": {128, 1e-4, 0.99995}}
 
-func (s *Settings) recipe(network *layout.Layout, closed bool, steps int) recipe {
+func (o *Options) recipe(network *layout.Layout, closed bool, steps int) recipe {
 	r := recipe{batch: 32, rate: 3e-3, warmup: 50, beta2: 0.98, weightDecay: 0.05, orthogonal: true}
 	switch {
-	case s.Preset == paperPreset:
-		paper := paperWorlds[s.World]
+	case o.Preset == paperPreset:
+		paper := paperWorlds[o.World]
 		r = recipe{batch: 64, exact: true, rate: paper.rate, warmup: 1000, stepDecay: paper.stepDecay, beta2: 0.999, weightDecay: 0.01, dropout: 0.1}
 	case network.Pretrained:
 		r = recipe{batch: 8, rate: 1.5e-4, warmup: 20, beta2: 0.98, weightDecay: 0.01}
@@ -47,7 +47,7 @@ func (s *Settings) recipe(network *layout.Layout, closed bool, steps int) recipe
 	case network.Arch == layout.Recurrent:
 		r.batch = 128
 	}
-	if !closed && s.Preset == "" {
+	if !closed && o.Preset == "" {
 		r.dropout, r.wordDropout = 0.1, 0.04
 	}
 	if network.Arch == layout.Recurrent { // each entity is a token, and a step should stay short
@@ -56,9 +56,9 @@ func (s *Settings) recipe(network *layout.Layout, closed bool, steps int) recipe
 	if network.Links != nil && !network.Pretrained {
 		r.fitLog(steps)
 	}
-	r.halved = s.Precision == bf16
+	r.halved = o.Precision == bf16
 	r.mine = closed && network.Arch == layout.Recurrent
-	r.batch, r.rate = cmp.Or(s.Batch, r.batch), cmp.Or(s.Rate, r.rate)
+	r.batch, r.rate = cmp.Or(o.Batch, r.batch), cmp.Or(o.Rate, r.rate)
 	return r
 }
 

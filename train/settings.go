@@ -32,8 +32,6 @@ type Settings struct {
 	Backbone string `json:"backbone"` // tiny, one of hubModels or a folder
 	Preset   string `json:"preset,omitempty"`
 	Seed     uint64 `json:"seed"`
-	// Precision is that of the blocks' products: fp32, or bf16 for speed on a GPU. The weights are always fp32.
-	Precision string `json:"precision,omitempty"`
 
 	History *int    `json:"history,omitempty"`
 	Width   int     `json:"width,omitempty"`
@@ -61,6 +59,8 @@ type Options struct {
 	// Minutes bounds the run's time, over all its calls. Zero trains until converged.
 	Minutes float64
 	Compute backend.Options
+	// Precision is that of the blocks' products: fp32, or bf16 for speed on a GPU. The weights are always fp32.
+	Precision string
 	// Began is when the call's time started to count. It defaults to now.
 	Began time.Time
 	// Note and Watch, if set, get remarks for the user and the state of training.

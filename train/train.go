@@ -137,7 +137,7 @@ func (t *trainer) train(ctx context.Context) (err error) {
 	}
 	t.earlier, t.progress.Minutes = time.Duration(t.Seconds*float64(time.Second)), t.Minutes
 	t.deadline = t.Began.Add(time.Duration(t.Minutes*float64(time.Minute)) - t.earlier)
-	t.recipe = t.Settings.recipe(t.Layout, t.Card.Text.Language == "closed", countSteps(t.data.train))
+	t.recipe = t.Options.recipe(t.Layout, t.Card.Text.Language == "closed", countSteps(t.data.train))
 	task, err := t.newTask()
 	if err != nil {
 		return err

@@ -34,9 +34,9 @@ func openTraining(ctx context.Context, c *config, k contest, s *side) (runner, e
 		return nil, err
 	}
 	l := parts.Layout
-	o := train.Options{Compute: backend.Options{Threads: k.threads, Device: c.device}, Settings: train.Settings{
+	o := train.Options{Precision: s.variant, Compute: backend.Options{Threads: k.threads, Device: c.device}, Settings: train.Settings{
 		World: parts.Card.Training.World, Mix: string(worlds.Even), Episodes: 16384, Seed: 1, Steps: 1 << 30,
-		Arch: string(l.Arch), Width: l.Width, Layers: l.Layers, Latent: l.Latent, Batch: k.batch, Precision: s.variant,
+		Arch: string(l.Arch), Width: l.Width, Layers: l.Layers, Latent: l.Latent, Batch: k.batch,
 	}}
 	if l.Pretrained {
 		o.Backbone, o.Width, o.Layers = c.backbone, 0, 0

@@ -141,7 +141,7 @@ func TestSelfcheckPassesOnTheCPU(t *testing.T) {
 			passed++
 		}
 	}
-	if passed != 9 {
+	if passed != 10 {
 		t.Errorf("%d checks passed", passed)
 	}
 }

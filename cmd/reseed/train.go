@@ -79,6 +79,7 @@ func bindTrain(flags *pflag.FlagSet) action {
 				*file = &train.File{}
 			}
 		}
+		o.Compute = compute.backendOptions()
 		if err := o.Check(); err != nil {
 			return usageError{err}
 		}
@@ -92,7 +93,6 @@ func bindTrain(flags *pflag.FlagSet) action {
 				*file = &train.File{Name: name, Reader: input}
 			}
 		}
-		o.Compute = compute.backendOptions()
 		signal.Ignore(syscall.SIGPIPE) // hours of training must not end because the reader of its log did
 		display := newTrainingDisplay()
 		o.Note, o.Watch = display.note, display.watch
