@@ -112,7 +112,7 @@ func (m *Model) batches(outcomes []Outcome, lanes int) (batches [][]*Outcome) {
 	for len(waiting) > 0 {
 		tokens := waiting[0].bytes/bytesInToken + 1
 		if m.layout.Links != nil {
-			tokens = m.layout.StateRows + tokens/max(len(waiting[0].Episode.Steps), 1)
+			tokens = m.layout.Members() * (m.layout.StateRows + tokens/max(len(waiting[0].Episode.Steps), 1))
 		} else if m.layout.Arch == layout.Recurrent {
 			tokens = m.layout.StateRows + 3
 		}
