@@ -172,10 +172,7 @@ func (p *looper) story() (results []string) {
 
 // decode takes the logits after each row's EDGE, and the cache. It adds a token in each turn, until all rows have ended.
 func (p *looper) decode(context []string) []string {
-	heads := make([]int32, p.HeadSize())
-	for i := range heads {
-		heads[i] = p.HeadToken(i)
-	}
+	heads := p.HeadTokens()
 	tokenOf, edge, places := p.ints(heads, int64(len(heads))), p.number(p.Edge()), p.count(p.AnswerLimit)
 	next := func(s *scope, logits string) (token, against string) { // [batch, 1]
 		best, against := s.choose(s.along(1, "Flatten", logits), len(heads))

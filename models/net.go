@@ -147,7 +147,7 @@ func (n *Net) stepMember(in Inputs, words *readWords) (out Outputs, copying atte
 		x = Add(x, Mul(n.adapter.apply(n.drop(words.vectors)), words.isWord))
 	}
 	out.Hidden, out.Present, copying = n.transform(x, in)
-	out.Logits = dense{weight: Transpose(lookup(n.tokens, n.headTokens(x.Graph())), 0, 1)}.apply(out.Hidden)
+	out.Logits = dense{weight: Transpose(lookup(n.tokens, Const(x.Graph(), n.HeadTokens())), 0, 1)}.apply(out.Hidden)
 	if n.Arch != layout.TextOnly {
 		out.Latents = n.stateHead.apply(out.Hidden)
 	}
@@ -168,14 +168,6 @@ func (in Inputs) afterPast(part int, x *Node) *Node {
 		return x
 	}
 	return Concatenate([]*Node{in.Past[part], x}, 1)
-}
-
-func (n *Net) headTokens(g *Graph) *Node {
-	tokens := make([]int32, n.HeadSize())
-	for i := range tokens {
-		tokens[i] = n.HeadToken(i)
-	}
-	return Const(g, tokens)
 }
 
 // keep turns a slot's latent into scores, adding a bonus to the value that each field had. Most fields stay as

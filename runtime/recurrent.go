@@ -91,7 +91,13 @@ func (w window) texts() [][]int32 {
 	return texts
 }
 
-func (w window) length() int { return layout.WindowLength(w.texts()) }
+func (w window) length() int {
+	n := len(w.step.tokens)
+	for _, s := range w.recent {
+		n += len(s.tokens)
+	}
+	return n
+}
 
 // windows yields those of a job's next few steps.
 func (j *job) windows(ahead, history int) iter.Seq2[int, window] {

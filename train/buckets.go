@@ -21,7 +21,8 @@ type bucket struct {
 func newBuckets(examples []*example, most int, length func(*example) int, plan func(*sampler) *filling) (all buckets) {
 	byLength := map[int][]*example{}
 	for _, e := range examples {
-		byLength[length(e)] = append(byLength[length(e)], e)
+		n := length(e)
+		byLength[n] = append(byLength[n], e)
 	}
 	lengths := slices.Sorted(maps.Keys(byLength))
 	shorter := []int{0}

@@ -45,7 +45,7 @@ func (s *Swapper) findWordings(stories []Story) (named []bool) {
 	for _, story := range stories {
 		for _, step := range story {
 			at, padded := 0, slices.Concat([]int32{-1}, step.Words, []int32{-1})
-			for piece, name := range s.lexicon.Pieces(step.Words) {
+			for piece, name := range s.Lexicon.Pieces(step.Words) {
 				if name != nil && len(name.Symbols) == 1 {
 					pair := [2]int32{padded[at], padded[at+len(piece)+1]}
 					neighbours[name] = append(neighbours[name], pair)
@@ -107,7 +107,7 @@ func (s *Swapper) findClasses(stories []Story) {
 	ordered := s.ordered(replaced)
 	// Members have the same fields, and either all have names or none has.
 	byFields := map[string][]int{}
-	for symbol, columns := range s.columnsOf {
+	for symbol, columns := range s.ColumnsOf {
 		var fields []int
 		for _, column := range columns {
 			fields = append(fields, s.FieldOf[column])
@@ -138,7 +138,7 @@ func (s *Swapper) arrivals(story Story) iter.Seq[arrival] {
 		for _, step := range story {
 			var said set
 			known = s.held(known, step.State)
-			for _, name := range s.lexicon.Pieces(step.Words) {
+			for _, name := range s.Lexicon.Pieces(step.Words) {
 				if s.swappable(name) {
 					said, known = said.with(name.Symbols[0]), known.with(name.Symbols[0])
 				}

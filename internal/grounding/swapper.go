@@ -11,10 +11,8 @@ import (
 // Goroutines may share it.
 type Swapper struct {
 	*world
-	lexicon   layout.Lexicon
-	columnsOf [][]int     // by symbol
-	wordings  [][]wording // by symbol
-	classes   [][]int
+	wordings [][]wording // by symbol
+	classes  [][]int
 }
 
 // A wording is a name that another could replace, and how often it is used.
@@ -25,15 +23,7 @@ type wording struct {
 
 // NewSwapper finds the values of a linked layout that the stories treat alike.
 func NewSwapper(l *layout.Layout, stories []Story) *Swapper {
-	s := &Swapper{
-		world: newWorld(l, l.Links.Symbols), lexicon: layout.NewLexicon(l.Links.Names),
-		columnsOf: make([][]int, l.Columns), wordings: make([][]wording, l.Columns),
-	}
-	for column, symbol := range s.symbols {
-		if symbol != layout.Blank {
-			s.columnsOf[symbol] = append(s.columnsOf[symbol], column)
-		}
-	}
+	s := &Swapper{world: newWorld(l, l.Links.Symbols), wordings: make([][]wording, l.Columns)}
 	s.findClasses(stories)
 	return s
 }
@@ -64,7 +54,7 @@ func (s *Swapper) Swap(story Story, random *rand.Rand) Story {
 		}
 	}
 	for _, step := range story {
-		for _, name := range s.lexicon.Pieces(step.Words) {
+		for _, name := range s.Lexicon.Pieces(step.Words) {
 			if name != nil && !s.swappable(name) {
 				for _, symbol := range name.Symbols {
 					pinned = pinned.with(symbol)
@@ -94,7 +84,7 @@ func (s *Swapper) Swap(story Story, random *rand.Rand) Story {
 }
 
 func (s *Swapper) reword(text []int32, trade map[int]int, random *rand.Rand) (words []int32) {
-	for piece, name := range s.lexicon.Pieces(text) {
+	for piece, name := range s.Lexicon.Pieces(text) {
 		if s.swappable(name) {
 			if symbol, traded := trade[name.Symbols[0]]; traded {
 				piece = s.drawWording(symbol, random)

@@ -112,21 +112,16 @@ func (c *Cursor) Refeed(index int, latents []float32) {
 // Window puts the texts that a recurrent step reads, newest first. Their words see each other but no slot,
 // so one text's keys serve every state.
 func (c *Cursor) Window(texts [][]int32) Span {
-	own := Span{c.Key(), c.Key() + WindowLength(texts)}
+	own := Span{c.Key(), c.Key()}
+	for _, text := range texts {
+		own.To += len(text)
+	}
 	for age, text := range texts {
 		for i, id := range text {
 			c.put(id, age*c.layout.Span+i, Span{}, own)
 		}
 	}
 	return own
-}
-
-// WindowLength counts a window's tokens.
-func WindowLength(texts [][]int32) (n int) {
-	for _, text := range texts {
-		n += len(text)
-	}
-	return n
 }
 
 // Slots puts and reads one token for each entity, carrying the states before a step, newest first.

@@ -149,6 +149,15 @@ func (c *Config) HeadToken(logit int) int32 {
 	return int32(logit)
 }
 
+// HeadTokens lists the token of each logit.
+func (c *Config) HeadTokens() []int32 {
+	tokens := make([]int32, c.HeadSize())
+	for i := range tokens {
+		tokens[i] = c.HeadToken(i)
+	}
+	return tokens
+}
+
 // HeadLogit undoes HeadToken.
 func (c *Config) HeadLogit(token int32) (logit int, found bool) {
 	if c.Head == nil {

@@ -56,7 +56,7 @@ func (l *Layout) numberOffset() int { return l.eventsOffset() + l.History*events
 
 func (l *Layout) feedWord(refed []float32, symbols []int) {
 	for _, symbol := range symbols {
-		for _, column := range l.columnsOf[symbol] {
+		for _, column := range l.ColumnsOf[symbol] {
 			refed[heldBlock*l.Columns+column] = 1
 			refed[l.flagsOffset()+l.FieldOf[column]*fieldFlags+namedFlag] = 1
 		}
@@ -100,7 +100,7 @@ func (l *Layout) feedState(rows []float32, state []int32, all tally) {
 		refed, filled := rows[group.Row*l.RefedWidth():], l.Columns+group.Field
 		refed[heldBlock*l.Columns+column] = 1
 		if symbol := l.Links.Symbols[column]; symbol != Blank {
-			for _, other := range l.columnsOf[symbol] {
+			for _, other := range l.ColumnsOf[symbol] {
 				refed[symbolsBlock*l.Columns+other] = 1
 			}
 		}

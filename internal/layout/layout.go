@@ -20,10 +20,12 @@ type Layout struct {
 	FieldOf []int
 	Fields  int
 
-	entities  int
-	lexicon   Lexicon
-	columnsOf [][]int // by symbol
-	shapes    map[string]bool
+	// A linked network's names, and each symbol's columns.
+	Lexicon   Lexicon
+	ColumnsOf [][]int
+
+	entities int
+	shapes   map[string]bool
 }
 
 // A Group says where one entity's field is written: value i is Columns[i] of Row.

@@ -95,14 +95,14 @@ func (l *Layout) link() error {
 	if r := l.Links.Reader; r != nil && (min(r.Width, r.Layers, r.Heads) < 1 || r.Width > 4096 || r.Layers > 64 || r.Width%r.Heads != 0) {
 		return fmt.Errorf("a reader cannot have width %d, %d layers and %d heads", r.Width, r.Layers, r.Heads)
 	}
-	l.lexicon, l.columnsOf = NewLexicon(l.Links.Names), make([][]int, l.Columns)
+	l.Lexicon, l.ColumnsOf = NewLexicon(l.Links.Names), make([][]int, l.Columns)
 	l.shapes = map[string]bool{}
 	for _, shape := range l.Links.Shapes.Known {
 		l.shapes[shape] = true
 	}
 	for column, symbol := range l.Links.Symbols {
 		if symbol != Blank {
-			l.columnsOf[symbol] = append(l.columnsOf[symbol], column)
+			l.ColumnsOf[symbol] = append(l.ColumnsOf[symbol], column)
 		}
 	}
 	return nil

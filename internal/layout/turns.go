@@ -61,7 +61,7 @@ func (c *Cursor) Turns(turns []Turn, cached, read int) {
 // seat appends a turn's tokens.
 func (l *Layout) seat(seats []seat, t int, turn Turn) []seat {
 	first := len(seats)
-	for piece, name := range l.lexicon.Pieces(turn.Words) {
+	for piece, name := range l.Lexicon.Pieces(turn.Words) {
 		for range piece {
 			s := seat{turn: t, index: len(seats) - first}
 			if name != nil {

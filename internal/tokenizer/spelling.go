@@ -3,7 +3,6 @@ package tokenizer
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -23,8 +22,8 @@ func Forgiving(steps map[string]int, kept iter.Seq[string]) *Tokenizer {
 		}
 	}
 	vocabulary := FromTexts(nil, kept).pieces[1:]
-	for _, piece := range slices.Sorted(maps.Keys(counts)) {
-		if counts[piece] > 1 {
+	for piece, count := range counts {
+		if count > 1 {
 			vocabulary = append(vocabulary, piece)
 		}
 	}
